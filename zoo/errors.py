@@ -1,0 +1,46 @@
+"""The exceptions that the zoo raises. Each message is one line with the cause and the remedy."""
+
+import importlib
+from types import ModuleType
+
+
+class ZooError(Exception):
+    """Base of every error that the zoo raises on purpose."""
+
+
+class ModelError(ZooError, ValueError):
+    """No such model, tag or option, or a model of the wrong task."""
+
+
+class WeightsError(ZooError):
+    """Weights that can't be fetched, are damaged, or don't fit the network."""
+
+
+class InputError(ZooError, ValueError):
+    """An array, file, folder or setting that can't be used as given."""
+
+
+class OutputError(ZooError):
+    """A result that can't be written, or is not finite."""
+
+
+class ExportError(ZooError):
+    """A conversion that failed or disagrees with PyTorch."""
+
+
+class TrainingError(ZooError):
+    """A run that can't start or go on."""
+
+
+class UnavailableError(ZooError):
+    """A package, runtime or device that this machine lacks."""
+
+
+def require(module: str, extra: str) -> ModuleType:
+    """Import an optional package, or say which extra installs it."""
+    try:
+        return importlib.import_module(module)
+    except ModuleNotFoundError as error:
+        raise UnavailableError(
+            f"{error.name} is not installed; in the zoo's folder, run: pip install '.[{extra}]'"
+        ) from error

@@ -1,0 +1,5 @@
+"""Scores, as SPEC defines them."""
+
+from .fidelity import psnr, pu21, pu_psnr
+
+__all__ = ["psnr", "pu21", "pu_psnr"]

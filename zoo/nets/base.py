@@ -1,0 +1,61 @@
+"""What all the networks share."""
+
+from typing import Literal
+
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from ..registry import Identity
+
+
+class Network(nn.Module):
+    """A zoo network. `identity` says which, and goes into the files made from it."""
+
+    identity: Identity
+
+
+class Residual(nn.Sequential):
+    """`x + conv(relu(conv(x)))`, the block of both papers."""
+
+    def __init__(self, channels: int) -> None:
+        last = conv(channels, channels)
+        # Each block starts close to the identity, so deep stacks train without normalisation.
+        last.weight.data.mul_(0.1)
+        nn.init.zeros_(last.get_parameter("bias"))
+        super().__init__(conv(channels, channels), nn.ReLU(inplace=True), last)
+
+    def forward(self, x: Tensor) -> Tensor:
+        return x + super().forward(x)
+
+
+def conv(inputs: int, outputs: int, kernel: int = 3, stride: int = 1) -> nn.Conv2d:
+    return nn.Conv2d(inputs, outputs, kernel, stride, (kernel - 1) // 2)
+
+
+def zeroed(layer: nn.Conv2d) -> nn.Conv2d:
+    for parameter in layer.parameters():
+        nn.init.zeros_(parameter)
+    return layer
+
+
+def round_up(size: int, multiple: int) -> int:
+    return (size + multiple - 1) // multiple * multiple
+
+
+def pad_to(x: Tensor, multiple: int, mode: Literal["constant", "replicate"]) -> Tensor:
+    """Pad the bottom and right of `N×C×H×W` until both sides divide by `multiple`."""
+    height, width = x.shape[-2:]
+    extra = (0, round_up(width, multiple) - width, 0, round_up(height, multiple) - height)
+    return F.pad(x, extra, mode=mode)
+
+
+def crop_like(x: Tensor, original: Tensor) -> Tensor:
+    return x[..., : original.shape[-2], : original.shape[-1]]
+
+
+def resize(x: Tensor, height: int, width: int) -> Tensor:
+    return F.interpolate(x, (height, width), mode="bilinear", align_corners=False)
+
+
+def rescale(x: Tensor, factor: float) -> Tensor:
+    return F.interpolate(x, scale_factor=factor, mode="bilinear", align_corners=False)

@@ -1,0 +1,101 @@
+"""The networks of Xu et al. 2021: reconstruction branch, SVC and exposure-guidance branch."""
+
+import torch
+from torch import Tensor, nn
+
+from ..registry.options import FirstLayer, HdrOptions
+from . import exposure
+from .base import Network, Residual, conv, crop_like, pad_to
+from .svc import SVC
+
+WIDTH = 64
+
+
+class Subpixel(nn.Sequential):
+    """Table I's first layers: a convolution at a lower resolution, then a pixel shuffle."""
+
+    def __init__(self, scale: int, *layers: nn.Module) -> None:
+        super().__init__(*layers, nn.PixelShuffle(scale))
+        self.scale = scale
+
+    def forward(self, x: Tensor) -> Tensor:
+        return crop_like(super().forward(pad_to(x, self.scale, "constant")), x)
+
+
+def first_layer(kind: FirstLayer, inputs: int) -> nn.Module:
+    match kind:
+        case "conv":
+            return conv(inputs, WIDTH)
+        case "svc_d":
+            return SVC(inputs, WIDTH, 5, period=2)
+        case "svc3" | "svc5" | "svc7":
+            return SVC(inputs, WIDTH, int(kind[-1]))
+        case "opt_rggb":
+            return Subpixel(2, nn.PixelUnshuffle(2), conv(4 * inputs, 4 * WIDTH))
+        case "opt_2_2" | "opt_4_2" | "opt_4_4":
+            kernel, stride = int(kind[-3]), int(kind[-1])
+            outputs = WIDTH * stride**2
+            return Subpixel(stride, nn.Conv2d(inputs, outputs, kernel, stride, (kernel - stride) // 2))
+
+
+def _two_convs(inputs: int, middle: int, outputs: int) -> nn.Sequential:
+    return nn.Sequential(conv(inputs, middle), nn.LeakyReLU(0.1, True), conv(middle, outputs))
+
+
+class GuidanceBranch(nn.Module):
+    """The EGB's layers. `HdrNet` steps through them beside its own blocks."""
+
+    def __init__(self, blocks: int, svc: bool) -> None:
+        super().__init__()
+        self.svc = SVC(1, WIDTH) if svc else nn.Identity()
+        self.stem = _two_convs(WIDTH if svc else 1, WIDTH, WIDTH)
+        self.blocks = nn.ModuleList(_two_convs(WIDTH, WIDTH // 2, WIDTH) for _ in range(blocks))
+        self.beta = nn.Parameter(torch.zeros(blocks))
+        # The branch has no skips, so torch's default start would fade to nothing within a few blocks.
+        for layer in self.blocks.modules():
+            if isinstance(layer, nn.Conv2d):
+                widens = layer.out_channels == WIDTH
+                nn.init.orthogonal_(layer.weight, 1.9 if widens else 1.0)
+                nn.init.zeros_(layer.get_parameter("bias"))
+
+
+class HdrNet(Network):
+    """`N×1×H×W` RGGB at phase 0, in 0–1 → `N×3×H×W` radiance, 1.0 where the short rows clip."""
+
+    def __init__(self, options: HdrOptions) -> None:
+        super().__init__()
+        self.options = options
+        self.first = first_layer(options.first_layer, 2 if options.guidance == "concatenate" else 1)
+        self.blocks = nn.ModuleList(Residual(WIDTH) for _ in range(options.blocks))
+        self.last = _two_convs(WIDTH, WIDTH, 3)
+        self.guide = None
+        if options.guidance in ("egb", "svc_egb"):
+            self.guide = GuidanceBranch(options.blocks, svc=options.guidance == "svc_egb")
+
+    def forward(self, mosaic: Tensor, ratio: Tensor | float = exposure.DEFAULT_RATIO) -> Tensor:
+        options = self.options
+        values = mosaic / exposure.row_exposure(mosaic, ratio)
+        if options.log:
+            values = exposure.compress(values)
+        mask = exposure.exposure_mask(mosaic, options.mask)
+
+        x = values * mask if options.guidance == "multiply" else values
+        if options.phase_marks:
+            # A plain convolution can tell a pixel's colour only from noise and clipping, and so swaps
+            # red and blue on clean frames. A fixed offset per row and column tells it outright.
+            x = x + (exposure.row_phase(x) * 0.25 - 0.875) + (exposure.column_phase(x) * 0.5 - 0.25)
+        if options.guidance == "concatenate":
+            x = torch.cat([x, mask], dim=1)
+
+        x = self.first(x)
+        if self.guide is None:
+            for block in self.blocks:
+                x = block(x)
+        else:
+            g = self.guide.stem(self.guide.svc(values * mask))
+            betas = self.guide.beta.to(g.dtype).unbind()
+            for block, guide, beta in zip(self.blocks, self.guide.blocks, betas, strict=True):
+                g = guide(g)
+                x = block(x) + beta * g
+        x = self.last(x).to(mosaic.dtype)
+        return exposure.expand(x, self.training) if options.log else x

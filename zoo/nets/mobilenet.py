@@ -1,0 +1,63 @@
+"""MobileNetV2's feature layers (Sandler et al. 2018), the encoder of `dehaze_lite`."""
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+# Per stage: expansion, channels, blocks, stride.
+STAGES = ((1, 16, 1, 1), (6, 24, 2, 2), (6, 32, 3, 2), (6, 64, 4, 2), (6, 96, 3, 1), (6, 160, 3, 2))
+
+
+class ScaledConv(nn.Conv2d):
+    """A convolution with a learned scale per output: batch normalisation with frozen statistics.
+
+    Live statistics would let the other photos of a batch shift a photo's brightness.
+    """
+
+    def __init__(self, inputs: int, outputs: int, kernel: int, stride: int = 1, groups: int = 1) -> None:
+        super().__init__(inputs, outputs, kernel, stride, kernel // 2, groups=groups)
+        self.log_scale = nn.Parameter(torch.zeros(outputs))
+
+    def forward(self, x: Tensor) -> Tensor:
+        weight = self.weight * self.log_scale.exp().view(-1, 1, 1, 1)
+        return F.conv2d(x, weight, self.bias, self.stride, self.padding, groups=self.groups)
+
+
+class InvertedResidual(nn.Sequential):
+    def __init__(self, inputs: int, outputs: int, expansion: int, stride: int) -> None:
+        wide = inputs * expansion
+        widen = [ScaledConv(inputs, wide, 1), nn.ReLU6()] if expansion > 1 else []
+        super().__init__(
+            *widen, ScaledConv(wide, wide, 3, stride, wide), nn.ReLU6(), ScaledConv(wide, outputs, 1)
+        )
+        self.skip = stride == 1 and inputs == outputs
+
+    def forward(self, x: Tensor) -> Tensor:
+        y = super().forward(x)
+        return x + y if self.skip else y
+
+
+class MobileNet(nn.Module):
+    """`N×C×H×W` → features of 16, 24, 32, 96 and 160 channels at 1/2 to 1/32 of the size."""
+
+    channels = (16, 24, 32, 96, 160)
+
+    def __init__(self, inputs: int) -> None:
+        super().__init__()
+        self.stem = ScaledConv(inputs, 32, 3, 2)
+        self.stages = nn.ModuleList()
+        width = 32
+        for expansion, outputs, blocks, stride in STAGES:
+            first = InvertedResidual(width, outputs, expansion, stride)
+            rest = (InvertedResidual(outputs, outputs, expansion, 1) for _ in range(blocks - 1))
+            self.stages.append(nn.Sequential(first, *rest))
+            width = outputs
+
+    def forward(self, x: Tensor) -> list[Tensor]:
+        x = F.relu6(self.stem(x))
+        features = []
+        for stage, (_, outputs, _, _) in zip(self.stages, STAGES, strict=True):
+            x = stage(x)
+            if outputs in self.channels:
+                features.append(x)
+        return features

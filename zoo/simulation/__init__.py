@@ -1,0 +1,1 @@
+"""Making dual-exposure captures and haze, on batches of tensors."""

@@ -1,0 +1,73 @@
+"""Haze as `hazy = transmission · clear + veil`: made up, or measured from a real pair."""
+
+import torch
+from torch import Tensor
+from torch.nn import functional as F
+
+from ..nets.base import resize
+from .chance import log_uniform, sometimes, uniform
+
+GRID = 32  # haze is smooth, so it is worked out at this size and enlarged once
+Haze = tuple[Tensor, Tensor]  # transmission `N×1×GRID×GRID` and veil `N×3×GRID×GRID`
+
+
+def apply(clear: Tensor, haze: Haze) -> Tensor:
+    transmission, veil = (resize(part, *clear.shape[-2:]) for part in haze)
+    return clear * transmission + veil
+
+
+def clouds(batch: Tensor) -> Tensor:
+    """A smooth random field with a deviation near 1."""
+    field = torch.zeros(len(batch), 1, GRID, GRID, device=batch.device)
+    for cells, amount in ((3, 1.0), (5, 0.8), (10, 0.4), (20, 0.15)):
+        coarse = torch.randn(len(batch), 1, cells, cells, device=batch.device)
+        field = field + amount * resize(coarse, GRID, GRID)
+    return field
+
+
+def _airlight(batch: Tensor, low: float, high: float, blueness: float) -> Tensor:
+    towards_blue = torch.linspace(-1, 1, 3, device=batch.device).view(3, 1, 1)
+    tint = towards_blue * uniform(batch, -0.3, 1) * uniform(batch, 0, blueness)
+    return uniform(batch, low, high) * (1 + tint + uniform(batch, -0.015, 0.015, channels=3))
+
+
+def even_haze(batch: Tensor) -> Haze:
+    """Weather: one airlight, and a depth that grows toward the top of the picture."""
+    height = torch.linspace(1, 0, GRID, device=batch.device).view(GRID, 1)
+    depth = (1 + uniform(batch, 0, 1.5) * (height - 0.5) + 0.1 * clouds(batch)).clamp(min=0.1)
+    transmission = torch.exp(-log_uniform(batch, 0.25, 1.5) * depth)
+    return transmission, _airlight(batch, 0.65, 1.0, 0.08).clamp(max=1) * (1 - transmission)
+
+
+def patchy_haze(batch: Tensor) -> Haze:
+    """Smoke: thickness and brightness both drift across the picture."""
+    thickness = log_uniform(batch, 0.6, 2.0) * torch.exp(uniform(batch, 0.3, 0.8) * clouds(batch))
+    transmission = torch.exp(-thickness)
+    airlight = _airlight(batch, 0.45, 0.8, 0.2) * (1 + 0.1 * clouds(batch))
+    return transmission, airlight.clamp(0, 1) * (1 - transmission)
+
+
+def _blur(x: Tensor, radius: int) -> Tensor:
+    return F.avg_pool2d(x, 2 * radius + 1, stride=1, padding=radius, count_include_pad=False)
+
+
+def measured_haze(hazy: Tensor, clear: Tensor) -> Haze:
+    """The haze of real pairs, by local regression, so that it can be laid over other scenes."""
+    hazy, clear = (resize(x, 4 * GRID, 4 * GRID) for x in (hazy, clear))
+    hazy_mean, clear_mean = F.avg_pool2d(hazy, 4), F.avg_pool2d(clear, 4)
+    covariance = (F.avg_pool2d(hazy * clear, 4) - hazy_mean * clear_mean).mean(1, keepdim=True)
+    variance = (F.avg_pool2d(clear * clear, 4) - clear_mean**2).mean(1, keepdim=True)
+
+    # Flat areas say nothing about transmission, and take it from further away.
+    def spread(x: Tensor) -> Tensor:
+        return _blur(x, 1) + 0.05 * _blur(x, 4) + 0.005 * x.mean((2, 3), keepdim=True) + 1e-8
+
+    transmission = (spread(covariance) / spread(variance)).clamp(0.01, 1)
+    return transmission, _blur(hazy_mean - transmission * clear_mean, 1).clamp(min=0)
+
+
+def thinned(hazy: Tensor, clear: Tensor, share: float) -> Tensor:
+    """Real haze made thinner or a little thicker, evenly or in patches."""
+    patches = 1.05 - torch.sigmoid(clouds(hazy) * 2 + uniform(hazy, -2.5, 0)) * uniform(hazy, 0.3, 0.9)
+    amount = sometimes(share, sometimes(0.5, patches, uniform(hazy, 0.7, 1.15)), 1.0)
+    return torch.lerp(clear, hazy, resize(amount, *hazy.shape[-2:]))
