@@ -14,7 +14,7 @@ os.environ.setdefault("OPENVINO_TELEMETRY_OPTOUT", "1")
 os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
 
 if TYPE_CHECKING:
-    from .media.sensor import measure_exposure
+    from .media.measure import measure_exposure
     from .nets import SVC, Network, lower, save
     from .restore import load
 
@@ -27,7 +27,7 @@ _LAZY = {
     "lower": ".nets",
     "save": ".nets",
     "load": ".restore",
-    "measure_exposure": ".media.sensor",
+    "measure_exposure": ".media.measure",
 }
 
 

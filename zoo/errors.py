@@ -36,11 +36,17 @@ class UnavailableError(ZooError):
     """A package, runtime or device that this machine lacks."""
 
 
-def require(module: str, extra: str) -> ModuleType:
+def first_line(error: BaseException) -> str:
+    """The start of another library's message, to quote in one of ours."""
+    return (str(error).strip() or type(error).__name__).splitlines()[0][:200]
+
+
+def require(module: str, extra: str = "") -> ModuleType:
     """Import an optional package, or say which extra installs it."""
     try:
         return importlib.import_module(module)
     except ModuleNotFoundError as error:
+        target = f"'.[{extra}]'" if extra else "."
         raise UnavailableError(
-            f"{error.name} is not installed; in the zoo's folder, run: pip install '.[{extra}]'"
+            f"{error.name} is not installed; in the zoo's folder, run: pip install {target}"
         ) from error

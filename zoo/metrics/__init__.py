@@ -1,5 +1,6 @@
-"""Scores, as SPEC defines them."""
+"""Scoring a result against its truth."""
 
 from .fidelity import psnr, pu21, pu_psnr
+from .suites import score
 
-__all__ = ["psnr", "pu21", "pu_psnr"]
+__all__ = ["psnr", "pu21", "pu_psnr", "score"]

@@ -10,7 +10,15 @@ PU_DARKEST, PU_BRIGHTEST = 0.005, 10000.0
 MAX_DECIBELS = 100.0  # equal pictures score this, so that means and JSON stay finite
 
 # "banding_glare" in Mantiuk and Azimi 2021.
-_P = (0.353487901, 0.3734658629, 8.277049286e-05, 0.9062562627, 0.09150303166, 0.9099517204, 596.3148142)
+_P = (
+    0.353487901,
+    0.3734658629,
+    8.277049286e-05,
+    0.9062562627,
+    0.09150303166,
+    0.9099517204,
+    596.3148142,
+)
 
 
 def pu21(luminance: Tensor) -> Tensor:

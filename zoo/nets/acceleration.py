@@ -35,7 +35,9 @@ class Replayed:
             torch.cuda.synchronize()
             return self.result
         if self.calls == self.WARMUP_CALLS + 1:
-            with torch.cuda.graph(self.graph, stream=self.stream, capture_error_mode="thread_local"):
+            with torch.cuda.graph(
+                self.graph, stream=self.stream, capture_error_mode="thread_local"
+            ):
                 self.result = self.work()
         self.graph.replay()
         return self.result

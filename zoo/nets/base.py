@@ -2,6 +2,8 @@
 
 from typing import Literal
 
+import numpy as np
+import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
@@ -28,6 +30,16 @@ class Residual(nn.Sequential):
         return x + super().forward(x)
 
 
+def to_batch(picture: np.ndarray) -> Tensor:
+    """`H×W×C` → `1×C×H×W`."""
+    return torch.from_numpy(np.ascontiguousarray(picture)).permute(2, 0, 1)[None]
+
+
+def to_picture(batch: Tensor) -> np.ndarray:
+    """The first of `N×C×H×W` → `H×W×C`."""
+    return batch[0].permute(1, 2, 0).float().cpu().numpy()
+
+
 def conv(inputs: int, outputs: int, kernel: int = 3, stride: int = 1) -> nn.Conv2d:
     return nn.Conv2d(inputs, outputs, kernel, stride, (kernel - 1) // 2)
 
@@ -45,8 +57,9 @@ def round_up(size: int, multiple: int) -> int:
 def pad_to(x: Tensor, multiple: int, mode: Literal["constant", "replicate"]) -> Tensor:
     """Pad the bottom and right of `N×C×H×W` until both sides divide by `multiple`."""
     height, width = x.shape[-2:]
-    extra = (0, round_up(width, multiple) - width, 0, round_up(height, multiple) - height)
-    return F.pad(x, extra, mode=mode)
+    # A fixed pad and a cut, since ncnn has no pad whose amount depends on the size.
+    padded = F.pad(x, (0, multiple - 1, 0, multiple - 1), mode=mode)
+    return padded[..., : round_up(height, multiple), : round_up(width, multiple)]
 
 
 def crop_like(x: Tensor, original: Tensor) -> Tensor:

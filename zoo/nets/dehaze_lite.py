@@ -4,12 +4,14 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from ..registry.architectures import GUIDE_SIDE
 from ..registry.options import Options
 from .base import Network, conv, rescale, resize, zeroed
 from .mobilenet import MobileNet
 
 # The photo is squeezed to a square, so the estimate does not depend on its size.
-SAMPLED, GUIDE, THUMB = 768, 384, 192
+SAMPLED = 2 * GUIDE_SIDE
+DROPOUT = 0.3  # a few hundred training scenes are otherwise learned by heart
 DECODER_WIDTHS = (16, 32, 48, 64, 96)
 
 
@@ -65,7 +67,7 @@ class DehazeLite(Network):
         self.head = zeroed(conv(width, 16, 1))
 
     def maps(self, guide: Tensor) -> tuple[Tensor, Tensor]:
-        """The photo at `GUIDE` size → its gain (`N×1`) and offset (`N×3`) at that size."""
+        """The photo at `GUIDE_SIDE` → its gain (`N×1`) and offset (`N×3`) at that size."""
         thumb = F.avg_pool2d(guide, 2)
         detail = thumb - _local_mean(thumb)
         # Thick haze leaves a few levels of contrast; scaled up, it looks like any other scene.
@@ -73,7 +75,10 @@ class DehazeLite(Network):
         detail = detail * boost
         x = torch.cat([(thumb - 0.45) * (1 / 0.225), detail], dim=1)
 
-        x = self.decoder(self.encoder(x)) + self.edges(x)
+        features = self.encoder(x)
+        if self.training:
+            features = [F.dropout2d(feature, DROPOUT) for feature in features]
+        x = self.decoder(features) + self.edges(x)
         x = x + F.relu(self.refine(F.relu(x)))
         predicted = self.head(x).to(guide.dtype) * 0.25
         veil, shift, red, green, blue, bands = predicted.split([1, 3, 3, 3, 3, 3], dim=1)

@@ -5,22 +5,31 @@ import math
 import torch
 from torch import Tensor
 
+from ..registry.architectures import DEFAULT_RATIO as DEFAULT_RATIO
+from ..registry.architectures import MAX_SIDE
 from ..registry.options import Mask
 
-DEFAULT_RATIO = 16.0
 ALPHA = 0.0392  # the share of the range, at either end, that counts as badly exposed
 MU = 2000.0  # puts the log curve close to PU21 on a 4000 cd/m² display
 _LOG_RANGE = math.log1p(MU)
 
 
+def _cycle(period: int, length: int, like: Tensor) -> Tensor:
+    # ncnn can't count, so a traced graph cuts the cycle from a constant.
+    count = MAX_SIDE if torch.jit.is_tracing() else length
+    return (torch.arange(count, device=like.device) % period).to(like.dtype)
+
+
 def row_phase(frame: Tensor) -> Tensor:
     """`1×1×H×1`: each row's place in the cycle short, short, long, long."""
-    return (torch.arange(frame.shape[-2], device=frame.device) % 4).to(frame.dtype).view(1, 1, -1, 1)
+    height = frame.shape[2]
+    return _cycle(4, height, frame).view(1, 1, -1, 1)[:, :, :height]
 
 
 def column_phase(frame: Tensor) -> Tensor:
     """`1×1×1×W`: 0 and 1 in turn."""
-    return (torch.arange(frame.shape[-1], device=frame.device) % 2).to(frame.dtype).view(1, 1, 1, -1)
+    width = frame.shape[3]
+    return _cycle(2, width, frame).view(1, 1, 1, -1)[..., :width]
 
 
 def long_rows(frame: Tensor) -> Tensor:
@@ -42,8 +51,10 @@ def exposure_mask(mosaic: Tensor, kind: Mask) -> Tensor:
     if kind == "robertson":
         edge = math.exp(-4)  # shifted so that both ends weigh nothing
         return (torch.exp(-4 * (2 * mosaic - 1) ** 2) - edge) / (1 - edge)
+    # The distance from the bad end, rounded up: a comparison that every runtime has.
     long = long_rows(mosaic)
-    return (mosaic < 1 - ALPHA).to(mosaic.dtype) * long + (mosaic > ALPHA).to(mosaic.dtype) * (1 - long)
+    margin = (1 - ALPHA - mosaic) * long + (mosaic - ALPHA) * (1 - long)
+    return margin.clamp(0, 1).ceil()
 
 
 def compress(radiance: Tensor) -> Tensor:
@@ -54,5 +65,5 @@ def compress(radiance: Tensor) -> Tensor:
 def expand(values: Tensor, training: bool) -> Tensor:
     """Undo `compress`. The upper bound, 2.1 in radiance, keeps half precision finite."""
     # In training, negative values stay so that they still get a gradient.
-    values = values.clamp(-0.5, 1.3) if training else values.clamp(0, 1.1)
+    values = values.clamp(-0.5, 1.3) if training else values.clamp(0.0, 1.1)
     return (torch.exp(values * _LOG_RANGE) - 1) * (1 / MU)

@@ -35,7 +35,9 @@ def first_layer(kind: FirstLayer, inputs: int) -> nn.Module:
         case "opt_2_2" | "opt_4_2" | "opt_4_4":
             kernel, stride = int(kind[-3]), int(kind[-1])
             outputs = WIDTH * stride**2
-            return Subpixel(stride, nn.Conv2d(inputs, outputs, kernel, stride, (kernel - stride) // 2))
+            return Subpixel(
+                stride, nn.Conv2d(inputs, outputs, kernel, stride, (kernel - stride) // 2)
+            )
 
 
 def _two_convs(inputs: int, middle: int, outputs: int) -> nn.Sequential:

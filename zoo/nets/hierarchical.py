@@ -32,11 +32,6 @@ def decoder() -> nn.Sequential:
     })  # fmt: skip
 
 
-def _halves(x: Tensor, dim: int) -> tuple[Tensor, Tensor]:
-    half = x.shape[dim] // 2
-    return x.narrow(dim, 0, half), x.narrow(dim, half, half)
-
-
 class Hierarchy(Network):
     """Three encoder–decoder pairs. `N×3×H×W` RGB in 0–1 → the same, clipped outside training."""
 
@@ -67,9 +62,11 @@ class Dmphn(Hierarchy):
         super().__init__()
 
     def levels(self, image: Tensor) -> Tensor:
+        height, width = image.shape[-2:]
         features = []
-        for half in _halves(image, ROWS):
-            p3 = torch.cat([self.encoder_lv3(part) for part in _halves(half, COLUMNS)], COLUMNS)
+        for half in (image[:, :, : height // 2], image[:, :, height // 2 :]):
+            quarters = (half[..., : width // 2], half[..., width // 2 :])
+            p3 = torch.cat([self.encoder_lv3(quarter) for quarter in quarters], COLUMNS)
             features.append(self.encoder_lv2(half + self.decoder_lv3(p3)) + p3)
         p2 = torch.cat(features, ROWS)
         return self.decoder_lv1(self.encoder_lv1(image + self.decoder_lv2(p2)) + p2)

@@ -14,7 +14,9 @@ class ScaledConv(nn.Conv2d):
     Live statistics would let the other photos of a batch shift a photo's brightness.
     """
 
-    def __init__(self, inputs: int, outputs: int, kernel: int, stride: int = 1, groups: int = 1) -> None:
+    def __init__(
+        self, inputs: int, outputs: int, kernel: int, stride: int = 1, groups: int = 1
+    ) -> None:
         super().__init__(inputs, outputs, kernel, stride, kernel // 2, groups=groups)
         self.log_scale = nn.Parameter(torch.zeros(outputs))
 
@@ -28,7 +30,10 @@ class InvertedResidual(nn.Sequential):
         wide = inputs * expansion
         widen = [ScaledConv(inputs, wide, 1), nn.ReLU6()] if expansion > 1 else []
         super().__init__(
-            *widen, ScaledConv(wide, wide, 3, stride, wide), nn.ReLU6(), ScaledConv(wide, outputs, 1)
+            *widen,
+            ScaledConv(wide, wide, 3, stride, wide),
+            nn.ReLU6(),
+            ScaledConv(wide, outputs, 1),
         )
         self.skip = stride == 1 and inputs == outputs
 

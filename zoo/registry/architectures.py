@@ -9,6 +9,15 @@ from ..errors import ModelError
 from .options import DmshnOptions, HdrOptions, Options, SvcLiteOptions
 
 Task = Literal["dehaze", "hdr"]
+# exact: a pixel's reach is bounded, so tiles with that margin equal the whole frame.
+# blended: the result depends on the picture's extent, so overlapping tiles are cross-faded.
+# maps: the network sees a `GUIDE_SIDE` square, and its gain and offset maps apply at any size.
+Tiling = Literal["exact", "blended", "maps"]
+
+GUIDE_SIDE = 384
+DEFAULT_RATIO = 16.0
+MAX_SIDE = 65_536
+MAX_PIXELS = 250_000_000
 
 
 @dataclass(frozen=True)
@@ -19,35 +28,35 @@ class Architecture:
     network: str  # class name in `zoo.nets`
     options: Options  # what fresh weights use
     parameters: int
-    multiple: int  # the module pads each side to this by itself
-    # How far an input pixel reaches into the output, so that tiles with this margin are exact.
-    # None: the result depends on the whole picture.
-    reach: int | None
+    multiple: int  # any size works: the module pads each side to this, and crops the result
+    tiling: Tiling
+    tile_pixels: int = 0  # larger pictures are cut into tiles, to bound memory
+    runtimes: tuple[str, ...] = ("ncnn", "onnx")  # fastest first, in float32 on a CPU
     default_tag: str = "v1"
 
 
 def _paper_hdr(name: str, summary: str, parameters: int, options: HdrOptions) -> Architecture:
-    return Architecture(name, "hdr", summary, "HdrNet", options, parameters, 1, 40)
+    return Architecture(name, "hdr", summary, "HdrNet", options, parameters, 1, "exact", 450_000)
 
 
 ARCHITECTURES = {
     entry.name: entry
     for entry in (
         Architecture(
-            "dehaze_lite", "dehaze", "Edge dehazer that estimates the haze on a thumbnail",
-            "DehazeLite", Options(), 0, 1, None,
+            "dehaze_lite", "dehaze", "Edge dehazer that reads the haze off a thumbnail",
+            "DehazeLite", Options(), 1_570_752, 1, "maps", runtimes=("onnx",),
         ),
         Architecture(
             "dmphn_1_2_4", "dehaze", "Deep multi-patch hierarchical network",
-            "Dmphn", Options(), 5_424_393, 8, None,
+            "Dmphn", Options(), 5_424_393, 8, "blended", 1_920_000,
         ),
         Architecture(
             "dmshn", "dehaze", "Deep multi-scale hierarchical network",
-            "Dmshn", DmshnOptions(), 5_424_393, 16, None,
+            "Dmshn", DmshnOptions(), 5_424_393, 16, "blended", 1_920_000,
         ),
         Architecture(
             "svc_lite", "hdr", "Edge HDR network that blends SVC filters",
-            "SvcLite", SvcLiteOptions(), 0, 4, 40,
+            "SvcLite", SvcLiteOptions(), 314_840, 4, "exact", 2_100_000, runtimes=("onnx",),
         ),
         _paper_hdr("rb", "Reconstruction branch (RB)", 1_220_995, HdrOptions()),
         _paper_hdr("svc_d", "RB + SVC-D", 1_227_011, HdrOptions("svc_d")),
@@ -59,6 +68,8 @@ ARCHITECTURES = {
     )
 }  # fmt: skip
 
+# What each task's speed-ups are measured against.
+REFERENCE_MODELS: dict[Task, str] = {"dehaze": "dmphn_1_2_4", "hdr": "svc_egb"}
 DEFAULT_MODELS: dict[Task, str] = {"dehaze": "dehaze_lite", "hdr": "svc_lite"}
 
 

@@ -10,6 +10,7 @@ from ..errors import ModelError
 FirstLayer = Literal[
     "conv", "svc_d", "svc3", "svc5", "svc7", "opt_2_2", "opt_4_2", "opt_4_4", "opt_rggb"
 ]
+Guidance = Literal["none", "egb", "svc_egb", "multiply", "concatenate"]
 Mask = Literal["threshold", "debevec", "robertson"]
 MAX_COUNT = 256
 
@@ -30,13 +31,20 @@ class Options:
             if not valid:
                 raise ModelError(f"option {field.name} must be {wanted}, not {value!r}")
 
+    @property
+    def reach(self) -> int:
+        """How many pixels away an input can change the output, where tiling is exact."""
+        raise NotImplementedError
+
     def as_dict(self) -> dict[str, Any]:
         return dataclasses.asdict(self)
 
     def updated(self, changes: Mapping[str, Any]) -> Self:
         known = self.as_dict()
         for name in changes.keys() - known.keys():
-            raise ModelError(f"unknown option {name!r}; this network has: {', '.join(known) or 'none'}")
+            raise ModelError(
+                f"unknown option {name!r}; this network has: {', '.join(known) or 'none'}"
+            )
         return dataclasses.replace(self, **changes)
 
 
@@ -45,20 +53,25 @@ class HdrOptions(Options):
     """The HDR paper's variants and ablations, and two parameter-free input encodings."""
 
     first_layer: FirstLayer = "conv"
-    guidance: Literal["none", "egb", "svc_egb", "multiply", "concatenate"] = "none"
+    guidance: Guidance = "none"
     mask: Mask = "threshold"
     blocks: int = 16
     log: bool = False
     phase_marks: bool = False
 
+    @property
+    def reach(self) -> int:
+        return 2 * self.blocks + 8
+
 
 @dataclass(frozen=True)
 class SvcLiteOptions(Options):
     width: int = 64
-    blocks: int = 3
-    candidates: int = 3
-    inner: int = 1
-    half: int = 1
+    blocks: int = 4
+
+    @property
+    def reach(self) -> int:
+        return 8 * self.blocks + 8
 
 
 @dataclass(frozen=True)

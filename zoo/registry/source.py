@@ -9,8 +9,11 @@ from ..errors import ModelError, WeightsError
 from ..files import StrPath, sha256
 from .architectures import ARCHITECTURES, architecture, suggest
 from .fetch import fetch, find_in_folder
+from .hub import HUB_WEIGHTS, HubRepo, is_hub
 from .identity import RUN_WEIGHTS, Identity, read_identity
 from .tags import AUTHORS_TAG, TAGS, Tag
+
+_FILE_SUFFIXES = (".safetensors", ".onnx", ".xml", ".param", ".tflite", ".mlpackage", ".pt2")
 
 
 @dataclass(frozen=True)
@@ -22,10 +25,10 @@ class Source:
 
 def is_name(model: StrPath) -> bool:
     """Whether `model` means a registry name. A name wins over a folder that is called the same."""
-    if not isinstance(model, str):
+    if not isinstance(model, str) or is_hub(model):
         return False
     path = Path(model)
-    looks_like_file = path.exists() or path.name != model or path.suffix == ".safetensors"
+    looks_like_file = path.exists() or path.name != model or path.suffix in _FILE_SUFFIXES
     return model in ARCHITECTURES or model in TAGS or not looks_like_file
 
 
@@ -40,10 +43,13 @@ def find_tag(name: str) -> Tag:
 
 
 def resolve(model: StrPath, weights: StrPath | None = None) -> Source:
-    """Find the weights of a name, `name.tag`, run folder or safetensors file."""
+    """Find the weights of a name, `name.tag`, run folder, safetensors file or Hub repository."""
     if not is_name(model):
         if weights is not None:
-            raise ModelError(f"weights= goes with a model name, and {model} is a path")
+            raise ModelError(f"weights= goes with a model name, which {model} is not")
+        if is_hub(model):
+            repo = HubRepo.open(str(model))
+            return Source(repo.identity, repo.files[HUB_WEIGHTS], lambda: [repo.fetch(HUB_WEIGHTS)])
         return _from_path(Path(model))
     name = str(model)
     if weights is None:

@@ -3,7 +3,8 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from .options import DmshnOptions, Options
+from .architectures import ARCHITECTURES
+from .options import DmshnOptions, FirstLayer, Guidance, HdrOptions, Options, SvcLiteOptions
 
 
 @dataclass(frozen=True)
@@ -15,6 +16,7 @@ class Tag:
     data: str  # what the weights were trained on
     files: Mapping[str, str]  # path → SHA-256
     url: str | None = None  # what the paths are relative to; None for `zoo/weights`
+    compute: str = ""
 
     @property
     def name(self) -> str:
@@ -29,7 +31,74 @@ _AUTHORS_URL = (
 _AUTHORS_LICENCE = "MIT, © 2020 Sourya Dipta Das"
 _AUTHORS_DATA = "NH-HAZE (Ancuti, Ancuti and Timofte, 2020)"
 
+_OUR_DATA = {
+    "dehaze": (
+        "Dense-Haze, NH-HAZE, O-HAZE and I-HAZE (Ancuti et al., 2018–2020) and part of RESIDE's SOTS "
+        "outdoor set (Li et al., 2019), with synthetic haze. We found no licence for these sets"
+    ),
+    "hdr": (
+        "Captures simulated from 88 radiance maps: Poly Haven (CC0, for 41 inferred from the file "
+        "name) and OpenEXR's samples (BSD-3-Clause)"
+    ),
+}
+_IMAGENET = ". The encoder started from timm/mobilenetv2_100.ra_in1k (ImageNet-1k, Apache-2.0)"
+
+
+def _ours(name: str, options: Options, effort: str, digest: str, more_data: str = "") -> Tag:
+    data = _OUR_DATA[ARCHITECTURES[name].task] + more_data
+    compute = f"{effort}, on one H100 shared with up to eight other runs"
+    return Tag(name, "v1", options, "MIT", data, {f"{name}.v1.safetensors": digest}, None, compute)
+
+
+def _log(first_layer: FirstLayer, guidance: Guidance = "none") -> HdrOptions:
+    return HdrOptions(first_layer, guidance, log=True, phase_marks=True)
+
+
 _ENTRIES = (
+    _ours(
+        "dehaze_lite", Options(), "11,231 steps in 385 s, best at step 6,661",
+        "60ef3675da299926ee5b486dd3cedb2087834c3fd89c853caee1adb738bc64f2", _IMAGENET,
+    ),
+    _ours(
+        "dmphn_1_2_4", Options(), "3,543 steps in 396 s",
+        "0c0f62ea8177cd6a679e755776bc4202fbfb0550b52a902c4423a2388d97e113",
+    ),
+    _ours(
+        "dmshn", DmshnOptions(), "6,761 steps in 396 s",
+        "03fb2c0924986dda467093e890eb777f754eb37a6b1a2d0fe36e42b2631f2b55",
+    ),
+    _ours(
+        "svc_lite", SvcLiteOptions(), "57,481 steps in 456 s",
+        "ddded091e0b55e48024c52b199605501f550fe9c6d8442cd12658af9682a948d",
+    ),
+    _ours(
+        "rb", _log("conv"), "16,261 steps in 240 s",
+        "43ee6044e3ac6f5cb33f9f0debc32532dfcbe8530f89e1afb0c65a08d70e401a",
+    ),
+    _ours(
+        "svc_d", _log("svc_d"), "rb.v1, then 6,000 steps in 190 s",
+        "67d33ccf88fc744bddf88c520c06e6b1d54bdd608f8f8248de77deb155241062",
+    ),
+    _ours(
+        "svc3", _log("svc3"), "rb.v1, then 6,000 steps in 187 s",
+        "7e6771e67eced737c15d8f0e37664d6beeb8afcdf959718011923a255df286aa",
+    ),
+    _ours(
+        "svc5", _log("svc5"), "rb.v1, then 6,000 steps in 198 s",
+        "3551bba821282f030c86af7943fc18e1f2677cd5f88d431611f2985118b75bc0",
+    ),
+    _ours(
+        "svc7", _log("svc7"), "rb.v1, then 6,000 steps in 202 s",
+        "359ff2544de6525f0ca722160cb3735bbc7ac60a7b0db621c258de9c5ca43b58",
+    ),
+    _ours(
+        "rb_egb", _log("conv", "egb"), "rb.v1, then 4,357 steps in 240 s",
+        "e2f9f76137a785fddc99f11c96fa693089c1db66869e059308c931ca0f44b288",
+    ),
+    _ours(
+        "svc_egb", _log("svc5", "svc_egb"), "rb.v1, then 10,091 steps in 474 s",
+        "af75df1ac1288cc17485a41ddb02541a99c65c38e9f7ed008237548947edc1ec",
+    ),
     Tag(
         "dmphn_1_2_4", AUTHORS_TAG, Options(), _AUTHORS_LICENCE, _AUTHORS_DATA,
         {

@@ -7,7 +7,7 @@ from torch.nn import functional as F
 from ..nets.base import resize
 from .chance import log_uniform, sometimes, uniform
 
-GRID = 32  # haze is smooth, so it is worked out at this size and enlarged once
+GRID = 96  # haze is smooth, so it is worked out at this size and enlarged once
 Haze = tuple[Tensor, Tensor]  # transmission `N×1×GRID×GRID` and veil `N×3×GRID×GRID`
 
 
@@ -27,16 +27,31 @@ def clouds(batch: Tensor) -> Tensor:
 
 def _airlight(batch: Tensor, low: float, high: float, blueness: float) -> Tensor:
     towards_blue = torch.linspace(-1, 1, 3, device=batch.device).view(3, 1, 1)
-    tint = towards_blue * uniform(batch, -0.3, 1) * uniform(batch, 0, blueness)
+    tint = towards_blue * uniform(batch, -0.5, 1) * uniform(batch, 0, blueness)
     return uniform(batch, low, high) * (1 + tint + uniform(batch, -0.015, 0.015, channels=3))
 
 
-def even_haze(batch: Tensor) -> Haze:
-    """Weather: one airlight, and a depth that grows toward the top of the picture."""
-    height = torch.linspace(1, 0, GRID, device=batch.device).view(GRID, 1)
-    depth = (1 + uniform(batch, 0, 1.5) * (height - 0.5) + 0.1 * clouds(batch)).clamp(min=0.1)
-    transmission = torch.exp(-log_uniform(batch, 0.25, 1.5) * depth)
-    return transmission, _airlight(batch, 0.65, 1.0, 0.08).clamp(max=1) * (1 - transmission)
+def even_haze(clear: Tensor) -> Haze:
+    """Weather: one airlight, and a depth that grows toward the top of the picture.
+
+    Most pictures also get a near layer that follows their own outlines, mostly the dark ones. Without
+    it, a network takes any deep shadow as proof that the whole scene is clear.
+    """
+    height = torch.linspace(1, 0, GRID, device=clear.device).view(GRID, 1)
+    depth = (1 + uniform(clear, 0, 1.6) * (height - 0.5) + 0.1 * clouds(clear)).clamp(min=0.05)
+    tone = (_blur(resize(clear, GRID, GRID), 1) * uniform(clear, -0.3, 1, channels=3)).sum(
+        1, keepdim=True
+    )
+    tone = (tone - tone.mean((2, 3), keepdim=True)) / (tone.std((2, 3), keepdim=True) + 0.01)
+    far = (
+        tone
+        + 0.8 * clouds(clear)
+        + uniform(clear, 0, 3) * (height - 0.5)
+        + uniform(clear, 0.3, 1.8)
+    )
+    depth = depth * sometimes(0.7, torch.sigmoid(far * uniform(clear, 1.5, 6)), 1.0)
+    transmission = torch.exp(-log_uniform(clear, 0.35, 1.4) * depth)
+    return transmission, _airlight(clear, 0.6, 1.0, 0.1).clamp(max=1) * (1 - transmission)
 
 
 def patchy_haze(batch: Tensor) -> Haze:
@@ -53,7 +68,7 @@ def _blur(x: Tensor, radius: int) -> Tensor:
 
 def measured_haze(hazy: Tensor, clear: Tensor) -> Haze:
     """The haze of real pairs, by local regression, so that it can be laid over other scenes."""
-    hazy, clear = (resize(x, 4 * GRID, 4 * GRID) for x in (hazy, clear))
+    hazy, clear = (resize(x, 128, 128) for x in (hazy, clear))
     hazy_mean, clear_mean = F.avg_pool2d(hazy, 4), F.avg_pool2d(clear, 4)
     covariance = (F.avg_pool2d(hazy * clear, 4) - hazy_mean * clear_mean).mean(1, keepdim=True)
     variance = (F.avg_pool2d(clear * clear, 4) - clear_mean**2).mean(1, keepdim=True)
@@ -63,11 +78,14 @@ def measured_haze(hazy: Tensor, clear: Tensor) -> Haze:
         return _blur(x, 1) + 0.05 * _blur(x, 4) + 0.005 * x.mean((2, 3), keepdim=True) + 1e-8
 
     transmission = (spread(covariance) / spread(variance)).clamp(0.01, 1)
-    return transmission, _blur(hazy_mean - transmission * clear_mean, 1).clamp(min=0)
+    veil = _blur(hazy_mean - transmission * clear_mean, 1).clamp(min=0)
+    return resize(transmission, GRID, GRID), resize(veil, GRID, GRID)
 
 
 def thinned(hazy: Tensor, clear: Tensor, share: float) -> Tensor:
     """Real haze made thinner or a little thicker, evenly or in patches."""
-    patches = 1.05 - torch.sigmoid(clouds(hazy) * 2 + uniform(hazy, -2.5, 0)) * uniform(hazy, 0.3, 0.9)
+    patches = 1.05 - torch.sigmoid(clouds(hazy) * 2 + uniform(hazy, -2.5, 0)) * uniform(
+        hazy, 0.3, 0.9
+    )
     amount = sometimes(share, sometimes(0.5, patches, uniform(hazy, 0.7, 1.15)), 1.0)
     return torch.lerp(clear, hazy, resize(amount, *hazy.shape[-2:]))

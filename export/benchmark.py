@@ -1,0 +1,10 @@
+"""Measure models: the same as `zoo bench`, from a clone that was never installed."""
+
+import sys
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
+
+from zoo.cli import main
+
+main("bench")

@@ -1,0 +1,1 @@
+"""Measuring cost: parameters, multiply-accumulates, latency and memory."""

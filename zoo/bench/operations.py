@@ -1,0 +1,55 @@
+"""Multiply-accumulates of the lowered network, which is what every runtime executes."""
+
+import warnings
+from typing import Any
+
+import torch
+from fvcore.nn import FlopCountAnalysis
+from torch import nn
+
+from ..errors import ZooError
+from ..nets import Network, lower
+
+
+def by_fvcore(net: nn.Module, example: torch.Tensor) -> int:
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        analysis = FlopCountAnalysis(net, example)
+        counts = (
+            analysis.unsupported_ops_warnings(False).uncalled_modules_warnings(False).by_operator()
+        )
+    return int(counts["conv"])
+
+
+def by_formula(net: nn.Module, example: torch.Tensor) -> int:
+    """Each convolution's weights, times the positions that it is applied at."""
+    total = 0
+
+    class Counter(torch.overrides.TorchFunctionMode):
+        def __torch_function__(
+            self, func: Any, types: Any, args: Any = (), kwargs: Any = None
+        ) -> Any:
+            nonlocal total
+            result = func(*args, **(kwargs or {}))
+            if func in (torch.conv2d, torch.conv_transpose2d):
+                positions = result if func is torch.conv2d else args[0]
+                total += args[1].numel() * positions[:, 0].numel()
+            return result
+
+    with Counter():
+        net(example)
+    return total
+
+
+@torch.no_grad()
+def multiply_accumulates(net: Network, height: int, width: int) -> int:
+    """In convolutions; elementwise work and resizing are not counted."""
+    # On the meta device only shapes are computed, so any size is instant.
+    shapes_only = lower(net).to("meta")
+    example = torch.empty(1, 1 if net.identity.task == "hdr" else 3, height, width, device="meta")
+    counted, expected = by_fvcore(shapes_only, example), by_formula(shapes_only, example)
+    if counted != expected:
+        raise ZooError(
+            f"fvcore counts {counted} operations, but the formula gives {expected}; please report this"
+        )
+    return counted

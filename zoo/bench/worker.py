@@ -1,0 +1,110 @@
+"""Times one model in one runtime, in a process of its own so that the peak memory is its own.
+
+It reads a `Request` as JSON from its argument, and prints one JSON line for each size.
+"""
+
+import json
+import re
+import sys
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import cv2
+import numpy as np
+
+from ..errors import ZooError
+from ..restore import HdrRestorer, load, restorer
+from ..runtimes import GraphInfo
+
+BASELINES = ("eager", "plain")
+MAX_RUNS = 30
+SECONDS_A_SIZE = 1.5
+
+
+@dataclass(frozen=True)
+class Request:
+    model: str
+    runtime: str  # one of `zoo.load`'s, or of BASELINES
+    precision: str
+    device: str
+    sizes: list[list[int]]
+    budget: float  # a size is skipped if one call would take longer, in seconds
+
+
+def _baseline(request: Request) -> Any:
+    from .. import create
+    from ..runtimes.torch import Eager
+
+    net = create(request.model)
+    info = GraphInfo(net.identity)
+    if request.runtime == "eager":
+        whole = restorer(Eager(net, info, request.device))
+    else:
+        from .plain import Plain
+
+        whole = restorer(Plain(net, request.device))
+    whole.tile_pixels = sys.maxsize
+    return whole
+
+
+def _call(restore: Any, height: int, width: int) -> Callable[[], np.ndarray]:
+    """Bytes to bytes for dehazers, and 12-bit values to floats for HDR, on a smooth random picture."""
+    picture = cv2.resize(
+        np.random.default_rng(0).integers(0, 256, (24, 32, 3), np.uint8), (width, height)
+    )
+    if isinstance(restore, HdrRestorer):
+        return partial(restore, picture[..., 0].astype(np.uint16) * 16, white=4095)
+    return partial(restore, picture)
+
+
+def _seconds(call: Callable[[], Any]) -> float:
+    start = time.perf_counter()
+    call()  # it returns an array on the host, so a GPU has finished too
+    return time.perf_counter() - start
+
+
+def peak_memory() -> int | None:
+    """In bytes, on Linux. `getrusage` would report the parent's peak too."""
+    status = Path("/proc/self/status")
+    found = re.search(r"VmHWM:\s*(\d+)", status.read_text()) if status.exists() else None
+    return int(found[1]) * 1024 if found else None
+
+
+def measure(request: Request) -> Iterator[dict[str, Any]]:
+    if request.runtime in BASELINES:
+        restore = _baseline(request)
+    else:
+        restore = load(request.model, request.runtime, request.precision, request.device)
+    seconds_a_pixel = 0.0
+    for height, width in request.sizes:
+        if seconds_a_pixel * height * width > request.budget:
+            return
+        call = _call(restore, height, width)
+        first = _seconds(call)
+        for _ in range(4 * (request.device != "cpu")):  # until the CUDA graph is captured
+            first = _seconds(call)
+        runs = min(
+            MAX_RUNS, max(3 if first < request.budget / 4 else 1, int(SECONDS_A_SIZE / first))
+        )
+        times = [_seconds(call) for _ in range(runs)]
+        low, median, high = np.percentile(times, [25, 50, 75])
+        seconds_a_pixel = median / (height * width) * (restore.info.io != "maps")
+        yield {
+            "size": [height, width],
+            "median_ms": round(median * 1e3, 3),
+            "spread_ms": round((high - low) * 1e3, 3) if runs > 1 else None,
+            "runs": runs,
+            "peak_bytes": peak_memory(),
+        }
+
+
+if __name__ == "__main__":
+    try:
+        for row in measure(Request(**json.loads(sys.argv[1]))):
+            print(json.dumps(row), flush=True)
+    except ZooError as error:
+        sys.exit(str(error))

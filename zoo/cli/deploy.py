@@ -1,0 +1,160 @@
+"""`zoo export`, `zoo bench` and `zoo publish`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Exit, Option
+
+from ..errors import InputError, ZooError
+from . import options as shared
+from .output import complain, print_json, print_table, printable, tell
+
+
+def export(
+    model: shared.Model,
+    out: shared.Out,
+    format: Annotated[
+        str | None,
+        Option(
+            help="onnx, openvino, ncnn, litert, coreml, torch or web. By default from the suffix."
+        ),
+    ] = None,
+    precision: shared.Precision = "fp32",
+    size: Annotated[str | None, Option(help="HxW, for a graph of one fixed size.")] = None,
+    io: Annotated[
+        str, Option(help="float, or uint8 for a dehazer with NHWC bytes in and out.")
+    ] = "float",
+    calibration: Annotated[
+        Path | None, Option(help="For int8: a folder of typical inputs.")
+    ] = None,
+    weights: shared.Weights = None,
+    untrained: shared.Untrained = False,
+) -> None:
+    """Convert a model for another runtime, and check it there against PyTorch."""
+    fixed = shared.parse_size(size) if size else None
+    if format == "web" and (precision, fixed, io) != ("fp32", None, "float"):
+        raise InputError("the web page takes no --precision, --size or --io")
+    from .. import create
+    from ..export import export as convert
+    from ..export.web import export_web
+
+    net = create(model, pretrained=not untrained, weights=weights)
+    if format == "web":
+        report = export_web(net, out)
+    else:
+        report = convert(
+            net, out, format=format, precision=precision, size=fixed, io=io, calibration=calibration
+        )
+    metric = "PU-PSNR" if net.identity.task == "hdr" else "PSNR"
+    verdict = f"verified, {report.distance or 0:.1f} dB {metric} from PyTorch in float32"
+    if report.distance is None:
+        verdict = "converted but not run, since Core ML needs macOS"
+    files = ", ".join(map(str, report.files))
+    print(
+        printable(
+            f"{files}: {net.identity.name}, {precision}, {report.bytes / 1e6:.1f} MB; {verdict}"
+        )
+    )
+
+
+def bench(
+    models: Annotated[list[str], Argument(help="Models or exported files.", show_default=False)],
+    runtime: Annotated[
+        list[str] | None, Option(help="Repeat for several. By default auto.")
+    ] = None,
+    precision: Annotated[
+        list[str] | None, Option(help="Repeat for several. By default fp32.")
+    ] = None,
+    size: Annotated[
+        list[str] | None, Option(help="HxW; repeat for several. By default 120x120 to 4K.")
+    ] = None,
+    device: shared.Device = "cpu",
+    budget: Annotated[
+        float, Option(min=0, help="Skip sizes whose one call would take longer, in seconds.")
+    ] = 3.0,
+    baselines: Annotated[bool, Option(help="Also time eager PyTorch and a plain export.")] = True,
+    plot: Annotated[Path | None, Option(help="Write a picture of quality against latency.")] = None,
+    untrained: shared.Untrained = False,
+    as_json: shared.Json = False,
+) -> None:
+    """Measure parameters, multiply-accumulates, latency and memory."""
+    sizes = list(map(shared.parse_size, size or []))
+    from ..bench import display
+    from ..bench.suite import SIZES, Settings, benchmark
+
+    settings = Settings(
+        runtime or ["auto"],
+        precision or ["fp32"],
+        sizes or SIZES,
+        device,
+        budget,
+        baselines,
+        untrained,
+    )
+    record = benchmark(models, settings, lambda label: tell(f"Timing {label}"))
+    if as_json:
+        print_json(record)
+    else:
+        print_table(display.HEADINGS, map(display.cells, record["results"]))
+        tell(
+            "Lite models are compared with their paper's network. ~: that baseline was scaled by pixels."
+        )
+    for reason in record["not_run"]:
+        tell(f"Not run: {reason}")
+    if plot:
+        display.plot(record["results"], plot)
+
+
+def publish(
+    model: Annotated[
+        str, Argument(help="A model, or `all` for the whole zoo.", show_default=False)
+    ],
+    repo_id: Annotated[
+        str, Argument(help="owner/name; with `all`, only the owner.", show_default=False)
+    ],
+    tag: Annotated[
+        str | None, Option(help="The version to tag. By default the model's own, or v1.")
+    ] = None,
+    public: Annotated[bool, Option("--public", help="Make a new repository public.")] = False,
+    dry_run: Annotated[
+        bool, Option("--dry-run", help="Write the files to --out and upload nothing.")
+    ] = False,
+    out: Annotated[
+        Path,
+        Option("--out", "-o", help="With --dry-run: the folder that gets a folder per repository."),
+    ] = Path("hub"),
+    licence: Annotated[
+        str, Option(help="For your own weights: the Hub's licence id, such as mit.")
+    ] = "unknown",
+    data: Annotated[
+        str, Option(help="For your own weights: what they were trained on.")
+    ] = "Not stated",
+) -> None:
+    """Upload weights, a verified ONNX file and a model card to the Hugging Face Hub."""
+    from .. import list_models
+    from ..hub.card import Provenance
+    from ..hub.publish import publish as upload
+
+    targets = (
+        {name: f"{repo_id}/{name}" for name in list_models()}
+        if model == "all"
+        else {model: repo_id}
+    )
+    failed = False
+    for name, repo in targets.items():
+        folder = out / repo.rpartition("/")[2] if dry_run else None
+        try:
+            address = upload(
+                name,
+                repo,
+                tag=tag,
+                public=public,
+                dry_run=folder,
+                provenance=Provenance(licence, data),
+            )
+            print(printable(f"{name}: {folder or address}"))
+        except ZooError as error:  # the rest still go, so that a cut run can be repeated
+            failed = True
+            complain(str(error))
+    if failed:
+        raise Exit(1)

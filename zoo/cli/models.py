@@ -1,0 +1,38 @@
+"""`zoo list` and `zoo demo`."""
+
+from pathlib import Path
+
+from ..registry import ARCHITECTURES, DEFAULT_MODELS, TAGS
+from .options import Out
+from .output import print_table, tell
+
+
+def list_() -> None:
+    """Show the models and their tags. The first tag is the default."""
+    rows = []
+    for name, entry in ARCHITECTURES.items():
+        tags = ", ".join(tag.tag for tag in TAGS.values() if tag.architecture == name)
+        task = entry.task + " (default)" * (DEFAULT_MODELS[entry.task] == name)
+        rows.append([name, task, f"{entry.parameters:,}", tags, entry.summary])
+    print_table(["Name", "Task", "Parameters", "Tags", "Network"], rows)
+
+
+def demo(out: Out = Path("zoo-demo")) -> None:
+    """Run both tasks on a sample, and write before/after pictures."""
+    tell("Running both models. The first run exports them, which takes half a minute.")
+    from ..demo import run_demo
+
+    print_table(
+        ["Model", "H×W", "Time", "Before", "After", "Picture"],
+        [
+            [
+                r.model,
+                "{}×{}".format(*r.size),
+                f"{r.milliseconds:.0f} ms",
+                f"{r.before:.1f} dB",
+                f"{r.after:.1f} dB",
+                str(r.picture),
+            ]
+            for r in run_demo(out)
+        ],
+    )

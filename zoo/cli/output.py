@@ -1,0 +1,55 @@
+"""Messages, tables and progress bars. Results go to standard output, and all else to standard error."""
+
+import json
+import sys
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from rich.console import Console
+    from rich.progress import Progress
+
+
+def printable(text: str) -> str:
+    """File names can hold control characters, which a terminal would obey."""
+    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
+
+
+def tell(text: str) -> None:
+    print(printable(text), file=sys.stderr)
+
+
+def complain(text: str) -> None:
+    tell(f"error: {text}")
+
+
+def print_json(record: Any) -> None:
+    print(json.dumps(record, indent=2))
+
+
+def _console(**settings: Any) -> "Console":
+    from rich.console import Console
+
+    return Console(markup=False, emoji=False, highlight=False, **settings)
+
+
+def print_table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+    from rich.table import Table
+
+    table = Table(*headings, box=None, pad_edge=False)
+    for row in rows:
+        table.add_row(*map(printable, row))
+    _console(width=1000).print(table)  # wide, since a cut figure is worse than a long line
+
+
+def progress() -> "Progress":
+    from rich import progress as bars
+
+    return bars.Progress(
+        bars.TextColumn("{task.description}", markup=False),
+        bars.BarColumn(),
+        bars.TaskProgressColumn(),
+        bars.TimeRemainingColumn(elapsed_when_finished=True),
+        console=_console(stderr=True, soft_wrap=True),
+        redirect_stdout=False,
+    )

@@ -1,0 +1,1 @@
+"""Finding examples in data folders, and reading them."""

@@ -1,0 +1,58 @@
+"""Dividing a data folder into named sets for training and validation. Test folders are never read."""
+
+import hashlib
+from dataclasses import dataclass
+from pathlib import Path
+
+from ..errors import InputError
+from ..registry import Task
+from .pairs import Pair, find_pairs, subfolder, visible
+
+HELD_OUT = 1 / 12
+_TRAIN, _VAL, _TEST = ("train",), ("val", "valid", "validation"), ("test",)
+
+
+@dataclass(frozen=True)
+class DataSet:
+    name: str
+    train: list[Pair]
+    val: list[Pair]
+
+
+def find_sets(root: Path, task: Task, exclude: list[str]) -> list[DataSet]:
+    """`root` is one set, or a folder of sets. `exclude` has glob patterns of files to leave out."""
+    if not root.is_dir():
+        raise InputError(f"{root} is not a folder")
+    if root.resolve().name.lower() in _TEST:
+        raise InputError(f"{root} is a test folder; train on the folder that holds train/")
+    if own := _read_set(root, task, exclude):
+        return [own]
+    folders = [path for path in visible(root) if path.is_dir() and path.name.lower() not in _TEST]
+    sets = [found for folder in folders if (found := _read_set(folder, task, exclude))]
+    if not sets:
+        layout = "hazy/ and clear/" if task == "dehaze" else "radiance maps, or capture/ and truth/"
+        raise InputError(f"{root} has no {task} training data; it needs {layout}")
+    return sets
+
+
+def _read_set(folder: Path, task: Task, exclude: list[str]) -> DataSet | None:
+    def kept(source: Path) -> list[Pair]:
+        pairs = find_pairs(source, task)
+        return [pair for pair in pairs if not any(map(pair.path.absolute().match, exclude))]
+
+    train = kept(subfolder(folder, _TRAIN) or folder)
+    if not train:
+        return None
+    name = folder.resolve().name
+    if val := subfolder(folder, _VAL):
+        return DataSet(name, train, kept(val))
+    # By truth, so that one scene under several hazes stays on one side.
+    scenes = sorted(
+        {pair.truth for pair in train}, key=lambda p: hashlib.sha256(bytes(Path(p.name))).digest()
+    )
+    held = set(scenes[: min(max(1, round(len(scenes) * HELD_OUT)), len(scenes) - 1)])
+    return DataSet(
+        name,
+        [pair for pair in train if pair.truth not in held],
+        [pair for pair in train if pair.truth in held],
+    )

@@ -1,0 +1,30 @@
+"""Core ML's ML Program package."""
+
+from pathlib import Path
+
+import numpy as np
+import torch
+
+from ..errors import require
+from ..registry.identity import METADATA_KEY
+from .job import Job
+
+
+def convert(job: Job, path: Path) -> None:
+    tools = require("coremltools", "coreml")
+    example, info = job.example(), job.info
+    model = tools.convert(
+        torch.export.export(job.module, example).run_decompositions({}),
+        inputs=[
+            tools.TensorType(name, tensor.shape, dtype=np.float32)
+            for name, tensor in zip(info.input_names, example, strict=True)
+        ],
+        outputs=[tools.TensorType(info.output_name, dtype=np.float32)],
+        compute_precision=tools.precision.FLOAT16
+        if info.precision == "fp16"
+        else tools.precision.FLOAT32,
+        minimum_deployment_target=tools.target.iOS16,
+        skip_model_load=True,
+    )
+    model.user_defined_metadata[METADATA_KEY] = info.to_json()
+    model.save(str(path))

@@ -1,0 +1,61 @@
+"""ONNX: one self-contained, simplified file."""
+
+from pathlib import Path
+
+import onnx
+import onnxsim
+import torch
+
+from ..registry.identity import METADATA_KEY
+from . import reduce
+from .job import Job
+
+OPSET = 18
+
+
+def trace(job: Job) -> onnx.ModelProto:
+    """What `torch.onnx.export` gives, with no further work."""
+    program = torch.onnx.export(
+        job.module,
+        job.example(batch=2),
+        input_names=job.info.input_names,
+        output_names=[job.info.output_name],
+        dynamic_shapes=job.dynamic_shapes("batch", "height", "width"),
+        opset_version=OPSET,
+        dynamo=True,
+        verbose=False,
+    )
+    assert program is not None
+    return program.model_proto
+
+
+def simplified(job: Job) -> onnx.ModelProto:
+    # onnxsim's own verdict compares no numbers; the parity check does.
+    model, _ = onnxsim.simplify(trace(job))
+    # The exporter notes source files and stack traces on nearly everything.
+    graph = model.graph
+    for part in (
+        graph,
+        *graph.node,
+        *graph.input,
+        *graph.output,
+        *graph.value_info,
+        *graph.initializer,
+    ):
+        part.ClearField("metadata_props")
+        part.ClearField("doc_string")
+    return model
+
+
+def write(model: onnx.ModelProto, job: Job, path: Path) -> None:
+    onnx.helper.set_model_props(model, {METADATA_KEY: job.info.to_json()})
+    path.write_bytes(model.SerializeToString())
+
+
+def convert(job: Job, path: Path) -> None:
+    model = simplified(job)
+    if job.info.precision == "fp16":
+        model = reduce.to_fp16(model)
+    elif job.info.precision == "int8":
+        model = reduce.to_int8(model, job)
+    write(model, job, path)

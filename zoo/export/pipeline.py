@@ -1,0 +1,115 @@
+"""Lower, convert, check, and only then put the files in place."""
+
+import copy
+import importlib
+import logging
+import tempfile
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager, redirect_stderr, redirect_stdout
+from dataclasses import dataclass
+from io import StringIO
+from pathlib import Path
+
+from ..errors import ExportError, InputError, ZooError, first_line
+from ..files import StrPath, size_on_disk, writing
+from ..media.pixels import check_size
+from ..nets import Network, lower
+from ..nets.interfaces import with_interface
+from ..runtimes import FORMATS, Format, GraphInfo, coreml, format_of, open_graph
+from . import parity
+from .job import Job
+
+
+@dataclass(frozen=True)
+class Report:
+    files: list[Path]
+    info: GraphInfo
+    bytes: int
+    distance: float | None  # dB from PyTorch in float32; None if the runtime does not run here
+
+
+def export(
+    net: Network,
+    path: StrPath,
+    *,
+    format: str | None = None,
+    precision: str = "fp32",
+    size: tuple[int, int] | None = None,
+    io: str = "float",
+    calibration: Path | None = None,
+) -> Report:
+    """Write `net` to `path`. The format follows the suffix unless it is given."""
+    path = Path(path)
+    entry = choose_format(path, format)
+    if format_of(path) != entry:
+        path = path.with_name(path.name + entry.suffix)
+    info = GraphInfo(net.identity, precision, size, io)
+    _check_request(entry, info)
+    lowered = lower(net).cpu().float().eval().requires_grad_(False)
+    job = Job(with_interface(lowered, io), info, calibration)
+    reference = with_interface(copy.deepcopy(net).cpu().float().eval(), io)
+
+    with writing(path), tempfile.TemporaryDirectory(prefix=".partial-", dir=path.parent) as folder:
+        staged = Path(folder) / path.name
+        try:
+            with quiet():
+                importlib.import_module(f".{entry.name}", __package__).convert(job, staged)
+                runs_here = entry.name != "coreml" or coreml.RUNS_HERE
+                distance = parity.check(open_graph(staged), reference) if runs_here else None
+        except (ZooError, OSError):
+            raise
+        except Exception as error:  # each converter has its own exception types
+            raise ExportError(
+                f"{net.identity.name} did not convert to {entry.name}: {first_line(error)}"
+            ) from error
+        # The main file goes last, so that whoever finds it finds its companions too.
+        made = sorted(Path(folder).iterdir(), key=lambda file: file == staged)
+        total = sum(map(size_on_disk, made))
+        if staged.is_dir() and path.is_dir():
+            path.rename(Path(folder) / "replaced")
+        files = [file.replace(path.with_name(file.name)) for file in made]
+    return Report(files[::-1], info, total, distance)
+
+
+def choose_format(path: Path, name: str | None) -> Format:
+    by_suffix = format_of(path)
+    if name is None:
+        if by_suffix is None and path.suffix:
+            suffixes = ", ".join(entry.suffix for entry in FORMATS.values())
+            raise InputError(f"{path.suffix} is no export format; use {suffixes} or give --format")
+        return by_suffix or FORMATS["onnx"]
+    if name not in FORMATS:
+        raise InputError(f"no format called {name!r}; choose from {', '.join(FORMATS)}, web")
+    if by_suffix and by_suffix.name != name:
+        raise InputError(f"{name} files end in {FORMATS[name].suffix}, not {path.suffix}")
+    return FORMATS[name]
+
+
+def _check_request(entry: Format, info: GraphInfo) -> None:
+    if info.precision not in entry.precisions:
+        raise InputError(
+            f"{entry.name} exports as {' or '.join(entry.precisions)}, not {info.precision}"
+        )
+    if info.size:
+        check_size(*info.size, "the size")
+    elif not entry.any_size:
+        raise InputError(f"{entry.name} needs a fixed size; give one such as --size 1080x1920")
+    if info.io not in ("float", "uint8", "maps"):
+        raise InputError(f"io is float or uint8, not {info.io!r}")
+    if info.io == "uint8" and not (entry.bytes_io and info.identity.task == "dehaze"):
+        able = ", ".join(entry.name for entry in FORMATS.values() if entry.bytes_io)
+        raise InputError(f"uint8 io is for dehazers in these formats: {able}")
+
+
+@contextmanager
+def quiet() -> Iterator[None]:
+    """Converters print pages of progress and advice. Their failures still raise."""
+    before = logging.root.manager.disable
+    logging.disable(logging.WARNING)
+    try:
+        with warnings.catch_warnings(), redirect_stdout(StringIO()), redirect_stderr(StringIO()):
+            warnings.simplefilter("ignore")
+            yield
+    finally:
+        logging.disable(before)

@@ -1,0 +1,93 @@
+"""Inputs for checking and calibrating a graph."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from ..errors import InputError
+from ..media.calibration import calibrate
+from ..media.frames import FRAME_SUFFIXES, read_frame
+from ..media.photos import PHOTO_SUFFIXES, read_rgb
+from ..media.pixels import from_unit, to_unit
+from ..media.sensor import Layout
+from ..registry.architectures import DEFAULT_RATIO
+from ..runtimes import GraphInfo
+from ..simulation import scenes
+
+Inputs = tuple[np.ndarray, ...]
+CALIBRATION_SIZE = (128, 160)
+MAX_CALIBRATION_FILES = 16
+
+
+def graph_inputs(
+    pictures: list[np.ndarray], info: GraphInfo, ratio: float = DEFAULT_RATIO
+) -> Inputs:
+    """`H×W×C` floats in 0–1 → what the graph takes."""
+    batch = np.stack(pictures).astype(np.float32)
+    if info.io == "uint8":
+        return (from_unit(batch, np.uint8),)
+    batch = batch.transpose(0, 3, 1, 2).copy()
+    return (batch, np.array([ratio], np.float32))[: len(info.input_names)]
+
+
+def natural(
+    info: GraphInfo, size: tuple[int, int], seeds: range, ratio: float = DEFAULT_RATIO
+) -> Inputs:
+    """A batch of hazy photos or captures."""
+    task = info.identity.task
+    truths = [scenes.photo(seed, size) for seed in seeds]
+    truths = [scenes.radiance(truth) for truth in truths] if task == "hdr" else truths
+    made = [
+        scenes.degrade(truth, task, seed, ratio) for truth, seed in zip(truths, seeds, strict=True)
+    ]
+    return graph_inputs(made, info, ratio)
+
+
+def extremes(info: GraphInfo, size: tuple[int, int]) -> list[Inputs]:
+    """What breaks reduced precision: ramps, all white, and black with one hot pixel."""
+    ramps = np.broadcast_to(
+        np.linspace(0, 1, size[1], dtype=np.float32)[:, None], (*size, 3)
+    ).copy()
+    ramps[size[0] // 2 :] *= 0.05
+    hot = np.zeros_like(ramps)
+    hot[size[0] // 2, size[1] // 2] = 1
+    pictures = [ramps, np.ones_like(ramps), hot]
+    if info.identity.task == "hdr":
+        pictures = [scenes.degrade(picture, "hdr", 0) for picture in pictures]
+    return [graph_inputs([picture], info) for picture in pictures]
+
+
+def calibration_inputs(info: GraphInfo, folder: Path | None) -> Iterator[Inputs]:
+    """The user's own pictures or generated ones, and always the extremes, so that none is clipped."""
+    size = info.size or CALIBRATION_SIZE
+    yield from extremes(info, size)
+    if folder is None:
+        # Other seeds than the check's, which would otherwise flatter the result.
+        yield from (
+            natural(info, size, range(seed, seed + 1), 2 ** (2 + seed % 3))
+            for seed in range(100, 108)
+        )
+        return
+    hdr = info.identity.task == "hdr"
+    suffixes = FRAME_SUFFIXES if hdr else PHOTO_SUFFIXES
+    files = sorted(path for path in folder.rglob("[!.]*") if path.suffix.lower() in suffixes)
+    if not files:
+        raise InputError(f"{folder} has no {'frames' if hdr else 'photos'} to calibrate on")
+    for path in files[:: -(-len(files) // MAX_CALIBRATION_FILES)]:
+        if hdr:
+            frame = read_frame(path)
+            sensor = calibrate(frame)
+            mosaic = Layout(sensor.cfa, sensor.phase).inner(sensor.normalise(frame.mosaic))
+            whole = mosaic[: len(mosaic) // 4 * 4, : mosaic.shape[1] // 2 * 2]
+            top, left = (
+                max(0, have - want) // 8 * 4 for have, want in zip(whole.shape, size, strict=True)
+            )
+            crop = np.pad(whole[top:, left:], ((0, size[0]), (0, size[1])), "wrap")[
+                : size[0], : size[1]
+            ]
+            yield graph_inputs([crop[..., None]], info, sensor.ratio)
+        else:
+            photo = cv2.resize(read_rgb(path), size[::-1], interpolation=cv2.INTER_AREA)
+            yield graph_inputs([to_unit(photo)], info)

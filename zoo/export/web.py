@@ -1,0 +1,60 @@
+"""A static page that dehazes photos in the browser, with its own copy of onnxruntime-web."""
+
+import os
+import shutil
+import subprocess
+import tarfile
+import tempfile
+from dataclasses import replace
+from pathlib import Path
+
+from ..errors import InputError, UnavailableError
+from ..files import cache_dir, sha256, write_bytes, writing
+from ..nets import Network
+from ..registry.fetch import checked
+from .pipeline import Report, export
+
+VERSION = "1.31.1"
+_ARCHIVE = f"onnxruntime-web-{VERSION}.tgz"
+_SHA256 = "bdccdb9fbb9ab537247c0c734e9b1d2b1b338b4f2a09faa58f0dc1cfa27c312c"
+_RUNTIME_FILES = (
+    "ort.webgpu.min.mjs",
+    "ort-wasm-simd-threaded.asyncify.mjs",
+    "ort-wasm-simd-threaded.asyncify.wasm",
+)
+_PAGE = Path(__file__).parent / "page"
+
+
+def export_web(net: Network, folder: Path) -> Report:
+    if net.identity.task != "dehaze":
+        raise InputError("the web page is for dehazers; try dehaze_lite")
+    page = folder / "index.html"
+    if page.exists() and not (folder / _RUNTIME_FILES[0]).exists():
+        raise InputError(f"{page} belongs to another site; choose an empty folder")
+    with tarfile.open(runtime_archive()) as archive:
+        contents = {
+            name: archive.extractfile(f"package/dist/{name}").read() for name in _RUNTIME_FILES
+        }  # type: ignore[union-attr]
+    contents |= {file.name: file.read_bytes() for file in _PAGE.iterdir()}
+    report = export(net, folder / "model.onnx")
+    for name, data in contents.items():
+        write_bytes(folder / name, data)
+    return replace(report, files=[page], bytes=report.bytes + sum(map(len, contents.values())))
+
+
+def runtime_archive() -> Path:
+    """The pinned npm package: from a `ZOO_MIRROR` folder, from the cache, or fetched once by npm."""
+    cached = cache_dir() / "web" / _ARCHIVE
+    mirror = os.environ.get("ZOO_MIRROR")
+    for path in (Path(mirror) / _ARCHIVE, cached) if mirror else (cached,):
+        if path.is_file() and sha256(path) == _SHA256:
+            return path
+    remedy = f"install Node.js and go online once, or put {_ARCHIVE} in a ZOO_MIRROR folder"
+    npm = shutil.which("npm")
+    if npm is None:
+        raise UnavailableError(f"npm is needed to fetch onnxruntime-web; {remedy}")
+    with writing(cached), tempfile.TemporaryDirectory(dir=cached.parent) as folder:
+        command = [npm, "pack", "--ignore-scripts", f"onnxruntime-web@{VERSION}"]
+        if subprocess.run(command, cwd=folder, capture_output=True, check=False).returncode:
+            raise UnavailableError(f"npm could not fetch onnxruntime-web; {remedy}")
+        return checked(Path(folder) / _ARCHIVE, _SHA256).replace(cached)

@@ -1,0 +1,1 @@
+"""Publishing models to the Hugging Face Hub. Reading them back is in `zoo.registry.hub`."""

@@ -1,0 +1,1 @@
+"""Photos, raw frames, radiance maps and video as numpy arrays. Nothing here imports torch."""

@@ -1,0 +1,64 @@
+"""What holds for any array of pixels: size limits, orientation and sample types."""
+
+import cv2
+import numpy as np
+from numpy.typing import DTypeLike
+
+from ..errors import InputError
+from ..registry.architectures import MAX_PIXELS, MAX_SIDE
+
+
+def check_size(height: int, width: int, subject: object) -> None:
+    if min(height, width) < 1 or height * width > MAX_PIXELS or max(height, width) > MAX_SIDE:
+        raise InputError(
+            f"{subject} is {width}×{height}; the limits are 1 to {MAX_SIDE:,} pixels a side "
+            f"and {MAX_PIXELS // 10**6} megapixels"
+        )
+
+
+def upright(pixels: np.ndarray, orientation: int) -> np.ndarray:
+    """A view of the picture as an EXIF orientation says to show it."""
+    if orientation in (5, 6, 7, 8):
+        pixels = pixels.swapaxes(0, 1)
+    return pixels[
+        :: -1 if orientation in (3, 4, 7, 8) else 1, :: -1 if orientation in (2, 3, 6, 7) else 1
+    ]
+
+
+def peak(dtype: DTypeLike) -> float:
+    """The value that means white."""
+    return float(np.iinfo(np.dtype(dtype)).max) if np.issubdtype(dtype, np.integer) else 1.0
+
+
+def to_unit(pixels: np.ndarray) -> np.ndarray:
+    return np.multiply(pixels, 1 / peak(pixels.dtype), dtype=np.float32)
+
+
+def from_unit(values: np.ndarray, dtype: DTypeLike) -> np.ndarray:
+    values = values.clip(0, 1)
+    if np.issubdtype(dtype, np.integer):
+        values = np.rint(values * peak(dtype))
+    return values.astype(dtype, copy=False)
+
+
+def scaled(pixels: np.ndarray, factor: float) -> np.ndarray:
+    size = [max(1, round(side * factor)) for side in pixels.shape[1::-1]]
+    return cv2.resize(
+        pixels, size, interpolation=cv2.INTER_AREA if factor < 1 else cv2.INTER_LINEAR
+    )
+
+
+def strips(height: int, width: int, pixels: int = 250_000) -> list[slice]:
+    """Row ranges to work through a picture with, so that temporaries stay small."""
+    rows = max(1, pixels // width)
+    return [slice(top, min(top + rows, height)) for top in range(0, height, rows)]
+
+
+def convert(pixels: np.ndarray, dtype: DTypeLike) -> np.ndarray:
+    """The same picture in another sample type."""
+    if pixels.dtype == dtype:
+        return pixels
+    result = np.empty(pixels.shape, dtype)
+    for rows in strips(*pixels.shape[:2]):
+        result[rows] = from_unit(to_unit(pixels[rows]), dtype)
+    return result

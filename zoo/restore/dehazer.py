@@ -1,0 +1,79 @@
+"""Photos of any size and sample type → dehazed photos of the same."""
+
+from itertools import product
+
+import cv2
+import numpy as np
+
+from ..errors import InputError
+from ..media.pixels import check_size, convert, to_unit
+from ..runtimes import Session
+from . import maps, tiles
+
+FADE = 64  # tiles are cross-faded this far to each side of a cut
+MARGIN = 96
+
+
+def _check(photo: np.ndarray, strength: float) -> None:
+    if not isinstance(photo, np.ndarray) or photo.ndim != 3 or photo.shape[2] != 3:
+        raise InputError(
+            f"a photo is an H×W×3 RGB array, not a {type(photo).__name__} of shape {np.shape(photo)}"
+        )
+    check_size(*photo.shape[:2], "the photo")
+    if photo.dtype.kind == "f":
+        low, high = photo.min(), photo.max()
+        if not (low >= -1e-3 and high <= 1 + 1e-3):  # NaN fails too
+            raise InputError(
+                f"a float photo must lie in 0–1, and this one runs from {low:g} to {high:g}"
+            )
+    elif photo.dtype.name not in ("uint8", "uint16"):
+        raise InputError(f"a photo is uint8, uint16 or float, not {photo.dtype}")
+    if not 0 <= strength <= 1:
+        raise InputError(f"strength runs from 0 to 1, not {strength}")
+
+
+class Dehazer:
+    def __init__(self, session: Session) -> None:
+        self.session, self.info = session, session.info
+        self.tile_pixels = self.info.identity.architecture.tile_pixels
+
+    def __call__(self, photo: np.ndarray, strength: float = 1.0) -> np.ndarray:
+        """`H×W×3` RGB as uint8, uint16 or float in 0–1 → the same. `strength` 0 gives the input."""
+        _check(photo, strength)
+        pixels = np.ascontiguousarray(
+            photo, np.float32 if photo.dtype.kind == "f" else photo.dtype.name
+        )
+        if self.info.io == "maps":
+            clear = maps.apply(pixels, tiles.run(self.session, maps.guide(pixels)))
+        elif self.info.size or not self.tile_pixels or photo[..., 0].size <= self.tile_pixels:
+            clear = self._whole(pixels, pixels.dtype)
+        else:
+            clear = self._tiled(pixels)
+        if strength < 1:
+            cv2.addWeighted(clear, strength, pixels, 1 - strength, 0, clear)
+        return clear.astype(photo.dtype, copy=False)
+
+    def _whole(self, pixels: np.ndarray, dtype: np.dtype) -> np.ndarray:
+        if self.info.io == "uint8":
+            return convert(tiles.run(self.session, convert(pixels, np.uint8)), dtype)
+        planes = tiles.run(self.session, to_unit(np.stack(cv2.split(pixels))))
+        return convert(cv2.merge(list(planes)), dtype)
+
+    def _tiled(self, pixels: np.ndarray) -> np.ndarray:
+        height, width = pixels.shape[:2]
+        # Smaller than the largest whole picture, to leave room for the float sum.
+        all_rows, all_cols = tiles.plan(height, width, self.tile_pixels * 2 // 3, MARGIN)
+        total = np.zeros(pixels.shape, np.float32)
+        for rows, cols in product(all_rows, all_cols):
+            tile = self._whole(pixels[rows.read, cols.read], total.dtype)
+            tile *= (_fade(rows, height)[:, None] * _fade(cols, width))[..., None]
+            total[rows.read, cols.read] += tile
+        return convert(total.clip(0, 1, out=total), pixels.dtype)
+
+
+def _fade(span: tiles.Span, length: int) -> np.ndarray:
+    """A tile's weight along one axis. Neighbours' weights add up to 1."""
+    position = np.arange(span.read.start, span.read.stop, dtype=np.float32) + 0.5
+    rise = (position - span.own.start) / (2 * FADE) + 0.5 if span.own.start else np.inf
+    fall = (span.own.stop - position) / (2 * FADE) + 0.5 if span.own.stop < length else np.inf
+    return np.minimum(np.minimum(rise, fall), np.ones_like(position)).clip(0)

@@ -1,0 +1,123 @@
+"""Choosing a runtime for a model, and getting its graph from the export cache."""
+
+import hashlib
+import re
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from ..errors import InputError, ModelError, require
+from ..files import StrPath, cache_dir
+from ..registry import Architecture, Source, resolve
+from ..registry.architectures import GUIDE_SIDE
+from ..registry.hub import HUB_GRAPH, HUB_MAPS, HubRepo, is_hub
+from ..runtimes import FORMATS, GraphInfo, Session, format_of, open_graph
+from ..runtimes.graph import PRECISIONS
+
+# Raise this whenever a change to the networks or converters changes the graphs.
+EXPORTER_VERSION = 1
+# Runtime → the format that it runs; None for PyTorch, which runs the network itself.
+RUNTIMES = {
+    "onnx": "onnx", "tensorrt": "onnx", "openvino": "openvino", "ncnn": "ncnn",
+    "torch": None, "torch_compile": None,
+}  # fmt: skip
+TORCH_PRECISIONS = ("fp32", "fp16", "bf16")
+
+
+def open_session(
+    model: StrPath, runtime: str, precision: str, device: str, weights: StrPath | None = None
+) -> Session:
+    runtime = {"onnxruntime": "onnx"}.get(runtime, runtime)
+    if precision not in PRECISIONS:
+        raise InputError(f"precision is one of {', '.join(PRECISIONS)}, not {precision!r}")
+    if not re.fullmatch(r"cpu|cuda(:\d+)?", device):
+        raise InputError(f"device is cpu, cuda or cuda:N, not {device!r}")
+    # TensorRT is one of ONNX Runtime's providers, which its runner takes as a device.
+    place = f"tensorrt:{device.partition(':')[2]}" if runtime == "tensorrt" else device
+
+    if not is_hub(model) and (entry := format_of(Path(model))):
+        if runtime != "auto" and (RUNTIMES.get(runtime) or runtime) != entry.name:
+            raise InputError(
+                f"{model} is a file for {entry.name}, not {runtime}; leave the runtime out"
+            )
+        session = open_graph(Path(model), place)
+        if precision not in ("fp32", session.info.precision):
+            raise InputError(
+                f"{model} was exported as {session.info.precision}; export it again for {precision}"
+            )
+        return session
+    if runtime != "auto" and runtime not in RUNTIMES:
+        raise InputError(
+            f"runtime is auto or one of {', '.join(RUNTIMES)}; for {runtime}, load an exported file"
+        )
+    if (
+        is_hub(model)
+        and precision == "fp32"
+        and (RUNTIMES.get(runtime) == "onnx" or (runtime, device) == ("auto", "cpu"))
+    ):
+        repo = HubRepo.open(str(model))
+        return open_graph(repo.fetch(HUB_MAPS if HUB_MAPS in repo.files else HUB_GRAPH), place)
+
+    source = resolve(model, weights)
+    if runtime == "auto":
+        runtime = fastest_runtime(source.identity.architecture, precision, device)
+    if format_name := RUNTIMES[runtime]:
+        return _cached(source, format_name, precision, place)
+    return _in_torch(source, precision, device, compiled=runtime == "torch_compile")
+
+
+def fastest_runtime(architecture: Architecture, precision: str, device: str) -> str:
+    if device != "cpu":
+        return "torch"
+    ranked = {"fp32": architecture.runtimes, "bf16": ("openvino",), "int8": ("openvino", "onnx")}
+    usable = (
+        name for name in ranked.get(precision, architecture.runtimes) if FORMATS[name].installed
+    )
+    return next(usable, "torch" if precision == "bf16" else "onnx")
+
+
+def graph_shape(architecture: Architecture) -> dict[str, Any]:
+    """The `export` keywords of the graph that restores pictures of any size."""
+    return {"io": "maps", "size": (GUIDE_SIDE, GUIDE_SIDE)} if architecture.tiling == "maps" else {}
+
+
+def cache_path(source: Source, format_name: str, precision: str) -> Path:
+    identity = source.identity
+    key = hashlib.sha256(
+        f"{source.digest} {identity.as_dict()} {EXPORTER_VERSION}".encode()
+    ).hexdigest()
+    name = f"{identity.architecture.name}-{precision}-{key[:20]}{FORMATS[format_name].suffix}"
+    return cache_dir() / "graphs" / format_name / name
+
+
+def _cached(source: Source, format_name: str, precision: str, device: str) -> Session:
+    path = cache_path(source, format_name, precision)
+    try:
+        return open_graph(path, device)
+    except ModelError:  # not there yet, or damaged
+        require("torch")
+        from ..export import export
+        from ..nets import from_source
+
+        export(
+            from_source(source),
+            path,
+            precision=precision,
+            **graph_shape(source.identity.architecture),
+        )
+        return open_graph(path, device)
+
+
+def _in_torch(source: Source, precision: str, device: str, compiled: bool) -> Session:
+    if precision not in TORCH_PRECISIONS:
+        raise InputError(
+            f"PyTorch runs {', '.join(TORCH_PRECISIONS)}, not {precision}; use runtime onnx"
+        )
+    require("torch")
+    from ..nets import from_source
+    from ..runtimes.torch import Tuned
+
+    info = GraphInfo(source.identity, precision)
+    if device == "cpu":
+        info = replace(info, **graph_shape(source.identity.architecture))
+    return Tuned(from_source(source), info, device, compiled)

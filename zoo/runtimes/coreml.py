@@ -1,0 +1,24 @@
+"""Core ML, which runs on macOS only."""
+
+import sys
+from pathlib import Path
+
+import numpy as np
+
+from ..errors import UnavailableError, require
+from ..registry.identity import METADATA_KEY
+from .graph import GraphInfo, Session
+
+RUNS_HERE = sys.platform == "darwin"
+
+
+class Runner(Session):
+    def __init__(self, path: Path, device: str) -> None:
+        if not RUNS_HERE:
+            raise UnavailableError("Core ML runs on macOS only; use another format here")
+        self.model = require("coremltools", "coreml").models.MLModel(str(path))
+        self.info = GraphInfo.from_json(self.model.user_defined_metadata[METADATA_KEY])
+
+    def __call__(self, *inputs: np.ndarray) -> np.ndarray:
+        feed = dict(zip(self.info.input_names, inputs, strict=True))
+        return self.model.predict(feed)[self.info.output_name]

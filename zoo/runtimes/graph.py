@@ -1,0 +1,48 @@
+"""What an exported graph says about itself, and the interface to run one."""
+
+import json
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from ..registry import Identity
+
+PRECISIONS = ("fp32", "fp16", "bf16", "int8")
+
+
+@dataclass(frozen=True)
+class GraphInfo:
+    identity: Identity
+    precision: str = "fp32"
+    size: tuple[int, int] | None = None  # None: any height and width
+    # float: `N×C×H×W` in 0–1. uint8: `N×H×W×3` bytes. maps: a guide in, its gain and offset out.
+    io: str = "float"
+
+    @property
+    def input_names(self) -> list[str]:
+        return ["mosaic", "ratio"] if self.identity.task == "hdr" else ["photo"]
+
+    @property
+    def output_name(self) -> str:
+        return "radiance" if self.identity.task == "hdr" else "clear"
+
+    def to_json(self) -> str:
+        own = {"precision": self.precision, "size": self.size, "io": self.io}
+        return json.dumps(self.identity.as_dict() | own)
+
+    @classmethod
+    def from_json(cls, text: str | bytes) -> Self:
+        record = json.loads(text)
+        size = tuple(record["size"]) if record["size"] else None
+        return cls(Identity.from_dict(record), record["precision"], size, record["io"])
+
+
+class Session:
+    """A loaded graph. Each runtime's module has a subclass `Runner(path, device)`."""
+
+    info: GraphInfo
+
+    def __call__(self, *inputs: np.ndarray) -> np.ndarray:
+        """Run on contiguous arrays, in the order of `info.input_names`. The caller owns the result."""
+        raise NotImplementedError

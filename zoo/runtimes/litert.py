@@ -1,0 +1,26 @@
+"""LiteRT (TensorFlow Lite) on the CPU."""
+
+import os
+import zipfile
+from pathlib import Path
+
+import numpy as np
+
+from ..errors import require
+from ..registry.identity import METADATA_KEY
+from .graph import GraphInfo, Session
+
+
+class Runner(Session):
+    def __init__(self, path: Path, device: str) -> None:
+        litert = require("ai_edge_litert.interpreter", "litert")
+        # As in LiteRT's own metadata tools, extra files are a zip at the end of the model.
+        with zipfile.ZipFile(path) as archive:
+            self.info = GraphInfo.from_json(archive.read(METADATA_KEY))
+        interpreter = litert.Interpreter(str(path), num_threads=os.cpu_count())
+        self.run = interpreter.get_signature_runner()
+
+    def __call__(self, *inputs: np.ndarray) -> np.ndarray:
+        return self.run(**{f"args_{index}": array for index, array in enumerate(inputs)})[
+            "output_0"
+        ]

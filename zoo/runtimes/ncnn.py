@@ -1,0 +1,45 @@
+"""ncnn on the CPU. Its Winograd convolutions make it the fastest for the papers' networks."""
+
+from pathlib import Path
+
+import numpy as np
+
+from ..errors import require
+from .graph import GraphInfo, Session
+
+
+def metadata_path(path: Path) -> Path:
+    """ncnn's own two files have no room for metadata."""
+    return path.with_name(path.name + ".json")
+
+
+def weights_path(path: Path) -> Path:
+    return path.with_suffix(".bin")
+
+
+class Runner(Session):
+    def __init__(self, path: Path, device: str) -> None:
+        self.ncnn = require("ncnn", "ncnn")
+        self.info = GraphInfo.from_json(metadata_path(path).read_bytes())
+        self.net = self.ncnn.Net()
+        options = self.net.opt
+        options.use_vulkan_compute = options.use_bf16_storage = options.use_fp16_arithmetic = False
+        options.use_fp16_storage = options.use_fp16_packed = self.info.precision == "fp16"
+        if self.net.load_param(str(path)) or self.net.load_model(str(weights_path(path))):
+            raise RuntimeError("ncnn refused its layers or weights")
+
+    def __call__(self, *inputs: np.ndarray) -> np.ndarray:
+        pictures, *others = inputs
+        return np.stack([self._one(picture, *others) for picture in pictures])  # it has no batches
+
+    def _one(self, *inputs: np.ndarray) -> np.ndarray:
+        with self.net.create_extractor() as extractor:
+            for index, array in enumerate(inputs):
+                # Cloned, since layers work in place and expect ncnn's own alignment.
+                extractor.input(
+                    f"in{index}", self.ncnn.Mat(np.require(array, requirements="W")).clone()
+                )
+            status, result = extractor.extract("out0")
+            if status:
+                raise MemoryError(f"ncnn stopped with status {status}")
+            return np.array(result)

@@ -1,0 +1,90 @@
+"""PyTorch: a `torch.export` file, or a network as it is, on the CPU or a GPU."""
+
+from collections.abc import Callable
+from contextlib import nullcontext
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from ..errors import UnavailableError
+from ..nets import Network, lower
+from ..nets.acceleration import Replayed
+from ..nets.interfaces import with_interface
+from ..registry.identity import METADATA_KEY
+from .graph import GraphInfo, Session
+
+DTYPES = {"fp32": torch.float32, "fp16": torch.float16, "bf16": torch.bfloat16}
+MAX_GRAPHS = 4  # the sizes of a tiled frame; each graph holds its own working memory
+
+
+def _device(name: str) -> torch.device:
+    kind, _, index = name.partition(":")
+    if kind != "cpu" and (kind != "cuda" or int(index or 0) >= torch.cuda.device_count()):
+        raise UnavailableError(f"PyTorch has no device {name} here; use device cpu")
+    return torch.device(name)
+
+
+class Eager(Session):
+    """A module run with PyTorch's defaults: the baseline for every speed-up."""
+
+    def __init__(self, module: nn.Module, info: GraphInfo, device: str) -> None:
+        self.info, self.device = info, _device(device)
+        self.forward: Callable[..., Tensor] = module.to(self.device)
+
+    @torch.no_grad()
+    def __call__(self, *inputs: np.ndarray) -> np.ndarray:
+        tensors = [torch.from_numpy(np.require(array, requirements="W")) for array in inputs]
+        return self.run(*tensors).contiguous().cpu().numpy()
+
+    def run(self, *inputs: Tensor) -> Tensor:
+        return self.forward(*(tensor.to(self.device) for tensor in inputs))
+
+
+class Tuned(Eager):
+    """The lowered network, channels-last, at the asked precision, and on a GPU as a CUDA graph."""
+
+    def __init__(self, net: Network, info: GraphInfo, device: str, compiled: bool) -> None:
+        module = with_interface(lower(net), info.io).to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+        super().__init__(module, info, device)
+        if compiled:
+            self.forward = torch.compile(module, dynamic=False)
+        self.graphs: dict[torch.Size, tuple[list[Tensor], Replayed]] = {}
+
+    def run(self, *inputs: Tensor) -> Tensor:
+        dtype = DTYPES[self.info.precision]
+        reduced = (
+            torch.autocast(self.device.type, dtype) if dtype != torch.float32 else nullcontext()
+        )
+        # cuDNN's default, TF32, is not float32.
+        with reduced, torch.backends.cudnn.flags(enabled=True, allow_tf32=False):
+            if self.device.type != "cuda":
+                return super().run(*inputs)
+            with torch.cuda.device(self.device):
+                return self._replay(inputs)
+
+    def _replay(self, inputs: tuple[Tensor, ...]) -> Tensor:
+        shape = inputs[0].shape
+        if shape not in self.graphs:
+            if len(self.graphs) == MAX_GRAPHS:
+                del self.graphs[next(iter(self.graphs))]
+            fixed = [tensor.to(self.device) for tensor in inputs]
+            self.graphs[shape] = fixed, Replayed(lambda: self.forward(*fixed).contiguous())
+        buffers, replay = self.graphs[shape]
+        for buffer, tensor in zip(buffers, inputs, strict=True):
+            buffer.copy_(tensor)
+        return replay()
+
+
+class Runner(Eager):
+    def __init__(self, path: Path, device: str) -> None:
+        from torch.export.passes import move_to_device_pass
+
+        extras = {METADATA_KEY: ""}
+        program = move_to_device_pass(torch.export.load(path, extra_files=extras), _device(device))
+        super().__init__(program.module(), GraphInfo.from_json(extras[METADATA_KEY]), device)
+
+    def run(self, *inputs: Tensor) -> Tensor:
+        with torch.backends.cudnn.flags(enabled=True, allow_tf32=False):
+            return super().run(*inputs)

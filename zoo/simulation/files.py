@@ -1,0 +1,68 @@
+"""`zoo simulate`: from scene files to a dual-exposure frame on disk."""
+
+from pathlib import Path
+
+import numpy as np
+
+from ..errors import InputError, OutputError
+from ..files import write_bytes
+from ..media.photo_writer import write_photo
+from ..media.photos import Photo
+from ..media.radiance import read_radiance, write_radiance
+from ..media.sensor import SENSOR_FILE, Sensor, read_sensor_file
+from ..registry.architectures import DEFAULT_RATIO
+from . import bracket, capture, scenes
+
+
+def simulate(
+    sources: list[Path],
+    out: Path,
+    *,
+    ratio: float | None = None,
+    bits: int | None = None,
+    response: str | None = None,
+    seed: int = 0,
+    overwrite: bool = False,
+) -> list[Path]:
+    """Write a frame and its `sensor.toml`. A folder as `out` gets `capture/` and `truth/`."""
+    if len(sources) > 2:
+        raise InputError(
+            "give one radiance map, one bracket's folder, or a short and a long exposure"
+        )
+    if out.suffix.lower() not in (".png", ".tif", ".tiff", "") and not out.is_dir():
+        raise InputError(f"{out} must be a .png or .tif file, or a folder")
+    Sensor(
+        1, ratio=DEFAULT_RATIO if ratio is None else ratio
+    )  # refuses a bad ratio before any work
+    if sources[0].is_dir():
+        sources, ratio = bracket.choose_pair(sources[0], ratio), None
+    if len(sources) == 2:
+        bits = bits or 16
+        frame, truth, ratio = bracket.interleave(sources, ratio, response)
+    else:
+        bits, ratio = bits or capture.DEFAULT_BITS, ratio or DEFAULT_RATIO
+        truth = capture.expose(read_radiance(sources[0])).clip(0, 1)
+        frame = scenes.degrade(truth, "hdr", seed, ratio, bits)
+
+    sensor, name = Sensor(2**bits - 1, ratio=ratio), sources[0].stem
+    as_set = out.is_dir() or not out.suffix
+    files = [out / "capture" / f"{name}.png", out / "truth" / f"{name}.exr"] if as_set else [out]
+    for file in files:
+        if file.exists() and (not overwrite or any(map(file.samefile, sources))):
+            raise OutputError(
+                f"{file} exists; choose another name, or --overwrite if it is not an input"
+            )
+    folder = files[0].parent
+    stated = read_sensor_file(folder)
+    others = [
+        path for path in folder.glob("[!.]*") if path.name not in (SENSOR_FILE, files[0].name)
+    ]
+    if stated and others and Sensor.from_partial(stated) != sensor:
+        raise OutputError(
+            f"{folder / SENSOR_FILE} describes other frames with other settings; choose another folder"
+        )
+    write_photo(files[0], Photo(np.rint(frame[..., 0] * sensor.white).astype(np.uint16)))
+    if as_set:
+        write_radiance(files[1], truth, half=False)
+    write_bytes(folder / SENSOR_FILE, sensor.to_toml().encode())
+    return [*files, folder / SENSOR_FILE]
