@@ -17,11 +17,9 @@ from .metrics import psnr, pu_psnr
 from .nets.base import to_batch
 from .nets.exposure import row_exposure
 from .nets.svc_lite import bilinear_demosaic
-from .registry.architectures import DEFAULT_MODELS, DEFAULT_RATIO
+from .registry.architectures import DEFAULT_MODELS, DEFAULT_RATIO, Task
 from .restore import load
 from .simulation import scenes
-
-SEED = 3
 
 
 @dataclass(frozen=True)
@@ -37,8 +35,7 @@ class Result:
 def run_demo(folder: Path) -> Iterator[Result]:
     for task, model in DEFAULT_MODELS.items():
         restore = load(model)
-        truth = scenes.radiance(scenes.photo(0)) if task == "hdr" else scenes.photo(0)
-        picture = scenes.degrade(truth, task, SEED)
+        picture, truth = _sample(task)
         call = partial(restore, picture[..., 0] if task == "hdr" else picture)
         call()
         start = time.perf_counter()
@@ -59,6 +56,16 @@ def run_demo(folder: Path) -> Iterator[Result]:
         _caption(row, truth.shape[1], f"{model}, {after:.1f} dB, {milliseconds:.0f} ms")
         write_photo(folder / f"{task}.jpg", Photo(row))
         yield Result(model, folder / f"{task}.jpg", truth.shape[:2], milliseconds, before, after)
+
+
+def _sample(task: Task) -> tuple[np.ndarray, np.ndarray]:
+    if task == "hdr":
+        truth = scenes.radiance(scenes.photo(scenes.PHOTOS.index("coffee")))
+        return scenes.degrade(truth, task, seed=0), truth
+    # The textbook haze: one airlight, and less transmission toward the top.
+    truth = scenes.photo(scenes.PHOTOS.index("rocket"), (400, 600))
+    transmission = np.linspace(0.45, 0.65, len(truth), dtype=np.float32)[:, None, None]
+    return truth * transmission + 0.85 * (1 - transmission), truth
 
 
 def _naive(mosaic: np.ndarray) -> Tensor:

@@ -1,6 +1,7 @@
 """Core ML's ML Program package."""
 
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
@@ -13,8 +14,9 @@ from .job import Job
 def convert(job: Job, path: Path) -> None:
     tools = require("coremltools", "coreml")
     example, info = job.example(), job.info
+    no_alias: dict[Any, Any] = {torch.ops.aten.alias.default: torch.clone}  # the converter lacks it
     model = tools.convert(
-        torch.export.export(job.module, example).run_decompositions({}),
+        torch.export.export(job.module, example).run_decompositions(no_alias),
         inputs=[
             tools.TensorType(name, tensor.shape, dtype=np.float32)
             for name, tensor in zip(info.input_names, example, strict=True)

@@ -31,6 +31,9 @@ class Provenance:
     data: str = "Not stated"
 
 
+UNSTATED = Provenance()
+
+
 def table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
     return "\n".join(f"| {' | '.join(row)} |" for row in (headings, ["---"] * len(headings), *rows))
 

@@ -16,7 +16,7 @@ from ..nets import from_source, save
 from ..registry import TAGS, Source, Tag, resolve
 from ..registry.hub import HUB_CONFIG, HUB_GRAPH, HUB_MAPS, HUB_WEIGHTS, PREFIX, explain
 from ..restore.sessions import graph_shape
-from .card import Provenance, card
+from .card import UNSTATED, Provenance, card
 
 
 def publish(
@@ -26,7 +26,7 @@ def publish(
     tag: str | None = None,
     public: bool = False,
     dry_run: Path | None = None,
-    provenance: Provenance = Provenance(),
+    provenance: Provenance = UNSTATED,
 ) -> str:
     """Upload `model`, or write the same files to `dry_run`. Returns what `zoo.load` takes."""
     source = resolve(model)

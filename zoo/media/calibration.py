@@ -12,7 +12,7 @@ from .measure import SingleExposureError, checked_mosaic, measure_exposure
 from .sensor import SENSOR_FILE, Sensor
 
 AGREEMENT = 0.03  # a measured ratio this close to an expected one confirms it
-MAX_BLACK_EXCESS = 0.002
+MAX_BLACK_EXCESS = 0.004
 
 
 def calibrate(

@@ -16,7 +16,25 @@ from .sensor import BAYER_ORDERS, read_sensor_file
 
 BARE_SUFFIXES = frozenset({".png", ".tif", ".tiff", ".pgm", ".npy"})
 RAW_SUFFIXES = frozenset(
-    f".{name}" for name in ["dng", "arw", "cr2", "cr3", "nef", "nrw", "orf", "pef", "raf", "rw2", "srw", "3fr", "iiq", "erf", "mef", "mos"]
+    f".{name}"
+    for name in [
+        "dng",
+        "arw",
+        "cr2",
+        "cr3",
+        "nef",
+        "nrw",
+        "orf",
+        "pef",
+        "raf",
+        "rw2",
+        "srw",
+        "3fr",
+        "iiq",
+        "erf",
+        "mef",
+        "mos",
+    ]
 )
 FRAME_SUFFIXES = BARE_SUFFIXES | RAW_SUFFIXES
 _SRGB_TO_XYZ = np.array(

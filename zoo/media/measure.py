@@ -13,6 +13,9 @@ MAX_SAMPLES = 60_000
 MIN_SAMPLES = 8
 MIN_RATIO = 1.3
 CLIPPED = 0.92
+ROUNDS = 4
+# By whether rows 2 and 3 are brighter than rows 4 and 5.
+_PHASES = {(True, True): 0, (True, False): 1, (False, False): 2, (False, True): 3}
 
 
 class SingleExposureError(InputError):
@@ -66,26 +69,29 @@ def measure_exposure(mosaic: np.ndarray, black: float = 0, white: float | None =
     )
     mean, peak = cycles.mean(axis=3), cycles.max(axis=3)
 
-    # Rows 2 to 5 of a cycle have both neighbours inside it.
-    own, above, below = mean[:, 2:6], mean[:, :4], mean[:, 4:]
-    lead = (own - (above + below) / 2).mean(axis=(0, 2, 3))
-    phase = {(True, True): 0, (True, False): 1, (False, False): 2, (False, True): 3}[
-        lead[0] > lead[2], lead[1] > lead[3]
-    ]
-    is_long = (np.arange(2, 6) + phase) % 4 >= 2
-    long, first, second = (part[:, is_long].ravel() for part in (own, above, below))
-    short = (first + second) / 2
-    usable = (peak[:, 2:6][:, is_long].ravel() < CLIPPED) & (short > 0) & (long > 0)
+    # A row is long if it is brighter than the rows two above and below.
+    lead = (mean[:, 2:6] - (mean[:, :4] + mean[:, 4:]) / 2).mean(axis=(0, 2, 3))
+    phase = _PHASES[lead[0] > lead[2], lead[1] > lead[3]]
+    long_rows = np.flatnonzero((np.arange(2, 6) + phase) % 4 >= 2) + 2
+    long, long_peak = (x[:, np.tile(long_rows, 2)].ravel() for x in (mean, peak))
+    short, short_peak = (x[:, np.r_[long_rows - 2, long_rows + 2]].ravel() for x in (mean, peak))
+
+    # Every test treats both exposures alike, or texture would bias the ratio. That takes the ratio
+    # itself, so it is refined in a few rounds.
+    usable = (long_peak < CLIPPED) & (short > 0) & (long > 0)
     if usable.sum() < MIN_SAMPLES:
         raise too_little
-    long, short, step = long[usable], short[usable], np.abs(first - second)[usable]
-
-    # Noise and rounding bias dark short rows, and on edges the neighbours say little.
-    calm = step / short <= np.median(step / short)
-    long, short = long[calm], short[calm]
-    bright = long >= min(0.15, np.quantile(long, 0.8))
-    ratio = float(np.median(long[bright] / short[bright]))
-    excess = _black_excess(long, short)
+    long, short, short_peak = long[usable], short[usable], short_peak[usable]
+    ratio = float(long.sum() / short.sum())
+    for _ in range(ROUNDS):
+        fits = short_peak * ratio < CLIPPED
+        if fits.sum() < MIN_SAMPLES:
+            raise too_little
+        level = (long + short * ratio) / 2
+        # Noise and rounding bias dark short rows.
+        bright = fits & (level >= min(0.12, np.quantile(level[fits], 0.8)))
+        ratio = float(np.median(long[bright] / short[bright]))
+    excess = _black_excess(long[fits], short[fits], level[fits])
     if ratio < MIN_RATIO:
         if np.median(long[bright]) < 0.005:
             raise too_little
@@ -96,9 +102,9 @@ def measure_exposure(mosaic: np.ndarray, black: float = 0, white: float | None =
     return Exposure(phase, ratio, excess)
 
 
-def _black_excess(long: np.ndarray, short: np.ndarray) -> float:
+def _black_excess(long: np.ndarray, short: np.ndarray, level: np.ndarray) -> float:
     """Where the line through the dark and the bright samples has both exposures equal."""
-    order = np.argsort(long)
+    order = np.argsort(level)
     dark, bright = order[: len(order) // 4 + 1], order[-(len(order) // 4 + 1) :]
     (x0, y0), (x1, y1) = (
         (np.median(short[part]), np.median(long[part])) for part in (dark, bright)

@@ -57,9 +57,10 @@ def round_up(size: int, multiple: int) -> int:
 def pad_to(x: Tensor, multiple: int, mode: Literal["constant", "replicate"]) -> Tensor:
     """Pad the bottom and right of `N×C×H×W` until both sides divide by `multiple`."""
     height, width = x.shape[-2:]
-    # A fixed pad and a cut, since ncnn has no pad whose amount depends on the size.
-    padded = F.pad(x, (0, multiple - 1, 0, multiple - 1), mode=mode)
-    return padded[..., : round_up(height, multiple), : round_up(width, multiple)]
+    rows, cols = round_up(height, multiple), round_up(width, multiple)
+    if torch.jit.is_tracing():  # for ncnn, which has no pad whose amount depends on the size
+        return F.pad(x, (0, multiple - 1, 0, multiple - 1), mode=mode)[..., :rows, :cols]
+    return F.pad(x, (0, cols - width, 0, rows - height), mode=mode)
 
 
 def crop_like(x: Tensor, original: Tensor) -> Tensor:

@@ -25,10 +25,7 @@ def save(net: Network, path: StrPath, *, half: bool = False, tag: str = "custom"
 
 def fill(net: Network, files: list[Path]) -> None:
     """Load a safetensors file or the authors' checkpoints. Every tensor must fit."""
-    if len(files) > 1:
-        tensors = _read_authors(files)
-    else:
-        tensors = safetensors.torch.load_file(files[0])
+    tensors = _read_authors(files) if len(files) > 1 else safetensors.torch.load_file(files[0])
     wanted = {key: value.shape for key, value in net.state_dict().items()}
     found = {key: value.shape for key, value in tensors.items()}
     if wrong := sorted({key for key, _ in wanted.items() ^ found.items()}):

@@ -56,7 +56,7 @@ ARCHITECTURES = {
         ),
         Architecture(
             "svc_lite", "hdr", "Edge HDR network that blends SVC filters",
-            "SvcLite", SvcLiteOptions(), 314_840, 4, "exact", 2_100_000, runtimes=("onnx",),
+            "SvcLite", SvcLiteOptions(), 314_840, 4, "exact", 2_100_000,
         ),
         _paper_hdr("rb", "Reconstruction branch (RB)", 1_220_995, HdrOptions()),
         _paper_hdr("svc_d", "RB + SVC-D", 1_227_011, HdrOptions("svc_d")),
