@@ -1,0 +1,36 @@
+PYTHON ?= python3
+BIN := .venv/bin
+PYTEST := $(BIN)/pytest -n 2 --dist loadfile
+
+.PHONY: demo test test-all lint docs
+
+demo: .venv/.base
+	$(BIN)/zoo demo
+
+test: lint
+	$(PYTEST)
+
+# Adds LiteRT, Core ML, the browser page and whole-package installs. It needs npm and Chromium.
+test-all: .venv/.dev-all lint
+	ZOO_CACHE=.venv/cache $(BIN)/python -c "from zoo.export.web import runtime_archive; runtime_archive()"
+	ln -sfn cache/web .venv/mirror
+	$(PYTEST) -m ""
+
+lint: .venv/.dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+docs: .venv/.dev
+	$(BIN)/python -m zoo.manual
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+.venv/.base: pyproject.toml | $(BIN)/python
+	$(BIN)/pip install -q -e .
+	touch $@
+
+.venv/.dev .venv/.dev-all: .venv/.%: pyproject.toml | $(BIN)/python
+	$(BIN)/pip install -q -e '.[$*]'
+	touch $@

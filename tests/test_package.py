@@ -1,0 +1,113 @@
+import ast
+import re
+import sysconfig
+import venv
+import zipfile
+from importlib import metadata
+from pathlib import Path
+
+import pytest
+from helpers import ROOT, hazy_bytes, python, save
+
+import zoo
+
+# Imports may only point toward the start of this list.
+ROOMS = [
+    "errors", "files", "overlap", "registry", "media", "nets", "simulation", "metrics", "datasets",
+    "runtimes", "export", "restore", "train", "evaluate", "bench", "hub", "demo", "manual", "cli", "__main__",
+]  # fmt: skip
+PIP = ["-m", "pip", "--disable-pip-version-check", "-q"]
+
+
+def test_imports_point_one_way():
+    for file in (ROOT / "zoo").rglob("*.py"):
+        parts = file.relative_to(ROOT / "zoo").with_suffix("").parts
+        for node in ast.walk(ast.parse(file.read_text())):
+            if isinstance(node, ast.ImportFrom) and node.module and parts != ("__init__",):
+                room = node.module.partition(".")[0]
+                assert node.level or room != "zoo", f"{file}: torch.hub needs relative imports"
+                assert node.level != len(parts) or ROOMS.index(room) <= ROOMS.index(parts[0]), (
+                    file,
+                    room,
+                )
+
+
+@pytest.fixture(scope="module")
+def wheel(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("wheel")
+    python(*PIP, "wheel", "--no-deps", "--no-build-isolation", "--no-index", "-w", folder, ROOT)
+    return next(folder.iterdir())
+
+
+def environment(folder, source, packages=None):
+    """A new environment with the zoo and links to installed packages, so that nothing is downloaded."""
+    venv.create(folder)
+    site = Path(sysconfig.get_path("purelib", vars={"base": folder}))
+    python(
+        *PIP, "install", "--no-deps", "--no-build-isolation", "--no-index", "--target", site, source
+    )
+    wanted = map(metadata.distribution, packages) if packages else metadata.distributions()
+    for package in wanted:
+        for name in (
+            {file.parts[0] for file in package.files} if package.name != "clearshot-zoo" else ()
+        ):
+            if not (site / name).exists():
+                (site / name).symlink_to(package.locate_file(name))
+    return folder / "bin" / "python"
+
+
+def test_the_wheel_holds_only_the_package(wheel):
+    names = zipfile.ZipFile(wheel).namelist()
+    assert {name.partition("/")[0] for name in names} == {
+        "zoo",
+        f"clearshot_zoo-{zoo.__version__}.dist-info",
+    }
+    assert {"zoo/py.typed", "zoo/data/train/recipes/rb.toml", "zoo/export/page/app.js"} <= set(
+        names
+    )
+
+
+def test_the_small_install_runs_an_export_without_torch(wheel, tmp_path, cli):
+    listed = re.search(
+        r"--no-deps \S+\npip install (.*)", (ROOT / "docs/exporting.md").read_text()
+    )[1].split()
+    for name in listed:  # grows as it goes, to take in their own requirements
+        needs = (line for line in metadata.requires(name) or [] if ";" not in line)
+        listed += {re.match(r"[\w.-]+", line)[0] for line in needs} - set(listed)
+    assert "torch" not in listed
+    executable = environment(tmp_path / "env", wheel, listed)
+    cli("export", "dehaze_lite", "-o", tmp_path / "m.onnx", "--size", "96x128")
+    save(tmp_path / "a.jpg", hazy_bytes())
+    python(
+        "-m",
+        "zoo",
+        "dehaze",
+        "a.jpg",
+        "-o",
+        "b.jpg",
+        "--model",
+        "m.onnx",
+        cwd=tmp_path,
+        executable=executable,
+    )
+    assert (tmp_path / "b.jpg").exists()
+
+
+@pytest.mark.heavy
+@pytest.mark.parametrize("kind", ["wheel", "git"])
+def test_an_installed_package_works_offline(kind, wheel, tmp_path):
+    executable = environment(tmp_path / "env", wheel if kind == "wheel" else f"git+{ROOT.as_uri()}")
+    code = f"""
+import zoo, zoo.train.recipe, zoo.evaluate.quality
+assert zoo.__file__.startswith({str(tmp_path)!r})
+assert all(map(zoo.create, zoo.list_models()))
+assert zoo.train.recipe.load_recipe("paper_rb") and zoo.evaluate.quality.published_scores()
+"""
+    for arguments in (
+        ["-c", code],
+        ["-m", "zoo", "demo"],
+        ["-m", "zoo", "export", "svc3", "-o", "m.onnx"],
+    ):
+        python(*arguments, cwd=tmp_path, executable=executable, ZOO_CACHE=tmp_path / "cache")
+    assert (tmp_path / "m.onnx").exists()
+    assert (tmp_path / "zoo-demo" / "hdr.jpg").exists()
