@@ -292,7 +292,7 @@ def test_the_script_marks_untrained_weights(tmp_path):
 
 def test_a_missing_extra_says_how_to_install_it(tmp_path):
     code = (
-        without("pydantic")
+        without("accelerate")
         + "from zoo.cli import main; main('train', 'rb', '--data', '.', '--out', '.')"
     )
     assert (

@@ -8,7 +8,7 @@ from helpers import clear, decibels, expose, hazy, in_torch, scene
 from torch import nn
 
 import zoo
-from zoo.bench.operations import multiply_accumulates
+from zoo.bench.operations import Operations
 from zoo.nets.exposure import exposure_mask
 from zoo.registry import ARCHITECTURES
 
@@ -65,15 +65,13 @@ def test_ablations(options, parameters):
     }.items(),
 )
 def test_operations_match_the_paper(name, paper):
-    assert multiply_accumulates(zoo.create(name, False), 480, 480) == pytest.approx(
+    assert Operations(zoo.create(name, False)).at(480, 480) == pytest.approx(
         paper * 1e11, rel=0.005
     )
 
 
 def test_dmphn_operations():
-    assert (
-        multiply_accumulates(zoo.create("dmphn_1_2_4", False), 1200, 1600) == 745_536 * 1200 * 1600
-    )
+    assert Operations(zoo.create("dmphn_1_2_4", False)).at(1200, 1600) == 745_536 * 1200 * 1600
 
 
 @pytest.mark.parametrize("seed", range(12))

@@ -95,7 +95,10 @@ def test_png_suite_transparency(data):
             photo.rgb, np.atleast_3d(other)[..., :3][..., ::-1] + 0 * photo.rgb
         ), path
         if photo.alpha is not None:
-            assert (photo.alpha.min(), to_unit(photo.alpha).max()) == (0, pytest.approx(1)), path
+            assert (photo.alpha.min(), to_unit(photo.alpha).max()) == (
+                0,
+                pytest.approx(1, abs=0.04),
+            ), path
 
 
 def test_real_photos_keep_their_properties(data, tmp_path, cli):

@@ -56,7 +56,7 @@ def contents(path):
     with av.open(path) as file:
         frames = list(file.decode(video=0))
     with av.open(path) as file:
-        tracks = [(stream.type, stream.language, []) for stream in file.streams]
+        tracks = [(stream.type, stream.language or "und", []) for stream in file.streams]
         for packet in file.demux():
             if packet.size and packet.stream.type != "video":
                 tracks[packet.stream.index][2].append(
@@ -129,9 +129,9 @@ def test_no_flicker_and_no_trail(thickness):
     steady, means = Steady(dehaze), []
     still = hazy((240, 320)) * (1 - thickness) + 0.7 * thickness
     for index in range(12):
-        frame = from_unit(still + noise.normal(0, 3 / 255, still.shape), np.uint8)
-        frame[10:26, 10:26] = 255 * (index % 2)
-        means.append(steady(frame)[60:].mean())
+        frame = from_unit(still + noise.normal(0, 3 / 255, still.shape), np.uint16)
+        frame[10:26, 10:26] = 65535 * (index % 2)
+        means.append(steady(frame)[60:].mean() / 257)
     assert np.abs(np.diff(means)).max() < 0.5
-    other = from_unit(hazy((240, 320), 0), np.uint8)
+    other = from_unit(hazy((240, 320), 0), np.uint16)
     assert np.array_equal(steady(other), dehaze(other))

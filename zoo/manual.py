@@ -26,28 +26,48 @@ def _models() -> str:
 
 
 def _cards() -> str:
-    return "\n\n".join(f"### `{name}`\n\n{facts(tag, resolve(name).identity)}" for name, tag in TAGS.items())
+    return "\n\n".join(
+        f"### `{name}`\n\n{facts(tag, resolve(name).identity)}" for name, tag in TAGS.items()
+    )
 
 
 def _quality(task: Task) -> str:
-    scores = {name: row for name, row in published_scores().items() if row.keys() >= MAIN[task].keys()}
+    scores = {
+        name: row for name, row in published_scores().items() if row.keys() >= MAIN[task].keys()
+    }
     if task == "hdr":
         metrics = list(scores["merge_menon"]["HDR test"])
-        rows = [[f"`{name}`", *(f"{row['HDR test'][m]:.{3 if 'ssim' in m else 2}f}" for m in metrics)] for name, row in sorted(scores.items())]
+        rows = [
+            [f"`{name}`", *(f"{row['HDR test'][m]:.{3 if 'ssim' in m else 2}f}" for m in metrics)]
+            for name, row in sorted(scores.items())
+        ]
         return table(["Model", *metrics], rows)
-    rows = [[f"`{name}`", *(score_cell(row[column]) for column in MAIN[task])] for name, row in sorted(scores.items())]
+    rows = [
+        [f"`{name}`", *(score_cell(row[column]) for column in MAIN[task])]
+        for name, row in sorted(scores.items())
+    ]
     return table(["PSNR / SSIM", *MAIN[task]], rows)
 
 
 def _varied(task: Task) -> str:
-    scores = {name: row for name, row in published_scores().items() if row.keys() >= VARIED[task].keys()}
-    rows = [[column, *(score_cell(row[column]) for row in scores.values())] for column in VARIED[task]]
+    scores = {
+        name: row for name, row in published_scores().items() if row.keys() >= VARIED[task].keys()
+    }
+    rows = [
+        [column, *(score_cell(row[column]) for row in scores.values())] for column in VARIED[task]
+    ]
     return table(["PSNR / SSIM", *(f"`{name}`" for name in scores)], rows)
 
 
 def _formats() -> str:
     rows = [
-        [f"`{e.name}`", f"`{e.suffix}`", ", ".join(e.precisions), "any" if e.any_size else "fixed", "yes" if e.bytes_io else "no"]
+        [
+            f"`{e.name}`",
+            f"`{e.suffix}`",
+            ", ".join(e.precisions),
+            "any" if e.any_size else "fixed",
+            "yes" if e.bytes_io else "no",
+        ]
         for e in FORMATS.values()
     ]
     return table(["`--format`", "File", "Precisions", "Size", "`--io uint8`"], rows)

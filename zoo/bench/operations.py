@@ -41,15 +41,21 @@ def by_formula(net: nn.Module, example: torch.Tensor) -> int:
     return total
 
 
-@torch.no_grad()
-def multiply_accumulates(net: Network, height: int, width: int) -> int:
+class Operations:
     """In convolutions; elementwise work and resizing are not counted."""
-    # On the meta device only shapes are computed, so any size is instant.
-    shapes_only = lower(net).to("meta")
-    example = torch.empty(1, 1 if net.identity.task == "hdr" else 3, height, width, device="meta")
-    counted, expected = by_fvcore(shapes_only, example), by_formula(shapes_only, example)
-    if counted != expected:
-        raise ZooError(
-            f"fvcore counts {counted} operations, but the formula gives {expected}; please report this"
+
+    @torch.no_grad()
+    def __init__(self, net: Network) -> None:
+        self.channels, lowered = 1 if net.identity.task == "hdr" else 3, lower(net)
+        # fvcore has to run the network, so it counts a small picture, and the formula must agree.
+        example = torch.zeros(1, self.channels, 21, 38)
+        counted, expected = by_fvcore(lowered, example), by_formula(lowered, example)
+        if counted != expected:
+            raise ZooError(f"fvcore counts {counted} operations, but the formula gives {expected}")
+        self.shapes_only = lowered.to("meta")
+
+    @torch.no_grad()
+    def at(self, height: int, width: int) -> int:
+        return by_formula(
+            self.shapes_only, torch.empty(1, self.channels, height, width, device="meta")
         )
-    return counted

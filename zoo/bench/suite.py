@@ -26,7 +26,7 @@ from ..registry.hub import is_hub
 from ..restore import load
 from ..restore.sessions import RUNTIMES, cache_path, fastest_runtime
 from ..runtimes import format_of, open_graph
-from .operations import multiply_accumulates
+from .operations import Operations
 from .worker import BASELINES, Request
 
 SIZES = (
@@ -127,6 +127,7 @@ class _Run:
                 for name, precision in product(settings.runtimes, settings.precisions)
             ]
         net = build(identity)
+        operations = Operations(net)
         for runtime, precision in dict.fromkeys(choices):
             label = f"{identity.name} {runtime} {precision}"
             self.announce(label)
@@ -142,7 +143,7 @@ class _Run:
                 self.rows.append({
                     "model": identity.name, "task": identity.task, "runtime": runtime, "precision": precision,
                     "parameters": sum(parameter.numel() for parameter in net.parameters()),
-                    "macs": multiply_accumulates(net, *timing["size"]),
+                    "macs": operations.at(*timing["size"]),
                     "file_bytes": _file_bytes(model, runtime, precision),
                     **timing,
                     **self._ratios(identity, timing, sizes),

@@ -14,19 +14,16 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for name, command in {
-    "demo": models.demo,
-    "list": models.list_,
-    "dehaze": restore.dehaze,
-    "hdr": restore.hdr,
-    "simulate": research.simulate,
-    "export": deploy.export,
-    "bench": deploy.bench,
-    "train": research.train,
-    "eval": research.evaluate,
-    "publish": deploy.publish,
-}.items():
-    app.command(name)(command)
+app.command("demo")(models.demo)
+app.command("list")(models.list_)
+app.command("dehaze")(restore.dehaze)
+app.command("hdr")(restore.hdr)
+app.command("simulate")(research.simulate)
+app.command("export")(deploy.export)
+app.command("bench")(deploy.bench)
+app.command("train")(research.train)
+app.command("eval")(research.evaluate)
+app.command("publish")(deploy.publish)
 
 
 def main(*command: str) -> None:

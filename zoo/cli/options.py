@@ -12,7 +12,7 @@ _MODEL = "A name, name.tag, run folder, weights file, exported file or hf-hub:ow
 Model = Annotated[str, Argument(help=_MODEL, show_default=False)]
 ModelOption = Annotated[str, Option("--model", "-m", help=_MODEL)]
 Weights = Annotated[
-    Path | None, Option(help="With a name: a weights file, or the authors' checkpoint folder.")
+    str | None, Option(help="With a name: a weights file, or the authors' checkpoint folder.")
 ]
 Out = Annotated[Path, Option("--out", "-o", help="Where to write.", show_default=False)]
 Runtime = Annotated[
@@ -37,5 +37,5 @@ def parse_size(text: str) -> tuple[int, int]:
     if not match:
         raise InputError(f"a size is height x width, like 1080x1920, not {text!r}")
     height, width = int(match[1]), int(match[2])
-    check_size(height, width, "the size")
+    check_size((height, width), "the size")
     return height, width

@@ -126,7 +126,8 @@ def _run(
     todo = [item for item in items if overwrite or not item.target.exists()]
     if not todo and items[0].target == out:
         raise OutputError(f"{out} exists; choose another name or give --overwrite")
-    failed, told = 0, set()
+    failed = 0
+    told: set[str] = set()
     if todo:
         bar = progress()
         task = bar.add_task("Restoring", total=len(todo))

@@ -92,7 +92,7 @@ def _check_request(entry: Format, info: GraphInfo) -> None:
             f"{entry.name} exports as {' or '.join(entry.precisions)}, not {info.precision}"
         )
     if info.size:
-        check_size(*info.size, "the size")
+        check_size(info.size, "the size")
     elif not entry.any_size:
         raise InputError(f"{entry.name} needs a fixed size; give one such as --size 1080x1920")
     if info.io not in ("float", "uint8", "maps"):

@@ -33,7 +33,7 @@ def _feature_convs(model: onnx.ModelProto) -> list[onnx.NodeProto]:
 def to_fp16(model: onnx.ModelProto) -> onnx.ModelProto:
     """Half precision for the feature convolutions and what lies directly between them."""
     half = {node.name for node in _feature_convs(model)}
-    features = set()
+    features: set[str] = set()
     for node in model.graph.node:
         follows = node.op_type in ("Relu", "LeakyRelu", "Add") and features.intersection(node.input)
         if node.name in half or follows:
@@ -65,7 +65,7 @@ def _residual_branches(model: onnx.ModelProto) -> list[str]:
     names = []
     for add in model.graph.node:
         for skip, branch in (add.input, add.input[::-1]) if add.op_type == "Add" else ():
-            chain = []
+            chain: list[onnx.NodeProto] = []
             while branch in maker and branch != skip and len(chain) < 5:
                 chain.append(maker[branch])
                 branch = chain[-1].input[0]

@@ -32,9 +32,8 @@ def export_web(net: Network, folder: Path) -> Report:
     if page.exists() and not (folder / _RUNTIME_FILES[0]).exists():
         raise InputError(f"{page} belongs to another site; choose an empty folder")
     with tarfile.open(runtime_archive()) as archive:
-        contents = {
-            name: archive.extractfile(f"package/dist/{name}").read() for name in _RUNTIME_FILES
-        }  # type: ignore[union-attr]
+        members = {name: archive.extractfile(f"package/dist/{name}") for name in _RUNTIME_FILES}
+        contents = {name: member.read() for name, member in members.items() if member}
     contents |= {file.name: file.read_bytes() for file in _PAGE.iterdir()}
     report = export(net, folder / "model.onnx")
     for name, data in contents.items():

@@ -12,6 +12,7 @@ from .measure import SingleExposureError, checked_mosaic, measure_exposure
 from .sensor import SENSOR_FILE, Sensor
 
 AGREEMENT = 0.03  # a measured ratio this close to an expected one confirms it
+LEAST_WHITE = 200  # below this, a pile is the few levels of a dark frame
 MAX_BLACK_EXCESS = 0.004
 
 
@@ -64,9 +65,9 @@ def _white_level(frame: Frame, previous: Sensor | None) -> float:
         return stated
     # Clipped long rows pile up on one value, which can lie below what the camera's file says.
     top = mosaic.max().item()
-    piled = np.count_nonzero(mosaic == top)
-    nearby = np.count_nonzero(mosaic >= top * 0.98) - piled
-    clipped = top > 0 and piled >= max(4, mosaic.size // 5000, nearby // 2)
+    piled = int(np.count_nonzero(mosaic == top))
+    nearby = int(np.count_nonzero(mosaic >= top * 0.98)) - piled
+    clipped = top >= LEAST_WHITE and piled >= max(4, mosaic.size // 5000, nearby // 2)
     if stated:
         return top if clipped and stated / 2 < top < stated else stated
     if mosaic.dtype.kind == "f" and top <= 1:

@@ -85,10 +85,10 @@ def _colour_picture(path: Path) -> InputError:
 def _read_bare(path: Path) -> tuple[np.ndarray, dict[str, Any]]:
     if path.suffix.lower() == ".npy":
         mapped = np.load(path, mmap_mode="r")
-        check_size(*(*mapped.shape, 1, 1)[:2], path)  # type: ignore[call-arg]
+        check_size(mapped.shape, path)
         return np.array(mapped), {}
     with Image.open(path) as image:
-        check_size(image.height, image.width, path)
+        check_size((image.height, image.width), path)
         if image.mode == "P" or len(image.getbands()) > 1:
             raise _colour_picture(path)
         if image.format == "JPEG":
@@ -111,12 +111,12 @@ def _read_raw(path: Path) -> Frame:
 
     with path.open("rb") as file, rawpy.RawPy() as raw:
         raw.open_buffer(file)
-        check_size(raw.sizes.raw_height, raw.sizes.raw_width, path)
+        check_size((raw.sizes.raw_height, raw.sizes.raw_width), path)
         raw.unpack()
         if raw.raw_type != rawpy.RawType.Flat:
             raise _colour_picture(path)
         top, left = raw.sizes.top_margin, raw.sizes.left_margin
-        is_2x2 = raw.raw_pattern.shape == (2, 2)
+        is_2x2 = raw.raw_pattern is not None and raw.raw_pattern.shape == (2, 2)
         cell = (
             [raw.raw_color(top + row, left + col) for row in (0, 1) for col in (0, 1)]
             if is_2x2

@@ -12,7 +12,8 @@ RUN = 4  # same-colour pixels averaged along a row
 MAX_SAMPLES = 60_000
 MIN_SAMPLES = 8
 MIN_RATIO = 1.3
-CLIPPED = 0.92
+DARKEST, CLIPPED = 0.005, 0.92
+BULK = 1.3
 ROUNDS = 4
 # By whether rows 2 and 3 are brighter than rows 4 and 5.
 _PHASES = {(True, True): 0, (True, False): 1, (False, False): 2, (False, True): 3}
@@ -34,7 +35,7 @@ def checked_mosaic(mosaic: np.ndarray, white: float | None) -> float:
     """Refuse an array that is not a mosaic within its levels, and return the white level."""
     if not isinstance(mosaic, np.ndarray) or mosaic.ndim != 2 or mosaic.dtype.kind not in "uif":
         raise InputError(f"a mosaic is an H×W array of numbers, not shape {np.shape(mosaic)}")
-    check_size(*mosaic.shape, "the mosaic")
+    check_size(mosaic.shape, "the mosaic")
     if white is None and mosaic.dtype.kind != "f":
         raise InputError("an integer mosaic needs its white level, such as white=4095 for 12 bits")
     low, high = float(mosaic.min()), float(mosaic.max())
@@ -91,10 +92,13 @@ def measure_exposure(mosaic: np.ndarray, black: float = 0, white: float | None =
         # Noise and rounding bias dark short rows.
         bright = fits & (level >= min(0.12, np.quantile(level[fits], 0.8)))
         ratio = float(np.median(long[bright] / short[bright]))
+    if np.median(long[bright]) < DARKEST:
+        raise too_little
+    # The median finds the bulk; its sums then average the rounding of dark values away.
+    bulk = bright & (long < short * ratio * BULK) & (long * BULK > short * ratio)
+    ratio = float(long[bulk].sum() / short[bulk].sum()) if bulk.any() else ratio
     excess = _black_excess(long[fits], short[fits], level[fits])
     if ratio < MIN_RATIO:
-        if np.median(long[bright]) < 0.005:
-            raise too_little
         raise SingleExposureError(
             f"the frame has a single exposure (its row pairs differ {ratio:.2f}×); "
             "turn dual exposure on in the camera, or use an ordinary raw converter"

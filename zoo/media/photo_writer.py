@@ -161,7 +161,7 @@ def _tiff(pixels: np.ndarray, photo: Photo) -> bytes:
     Pillow's TIFF writer has no 16-bit colour, and the other writers have no EXIF.
     """
     height, width, channels = np.atleast_3d(pixels).shape
-    data = zlib.compress(np.ascontiguousarray(pixels, pixels.dtype.newbyteorder("<")), 1)
+    data = zlib.compress(np.ascontiguousarray(pixels, pixels.dtype.newbyteorder("<")).data, 1)
     tags, name = Image.Exif(), ExifTags.Base
     tags.load(_extras(photo).get("exif", b""))
     tags.endian = "<"

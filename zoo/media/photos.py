@@ -4,6 +4,7 @@ import io
 import re
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 import cv2
 import numpy as np
@@ -59,7 +60,7 @@ def read_photo(path: Path) -> Photo:
         if header[4:8] == b"ftyp":  # by content: phones put HEIC in files called .jpg
             register_heif()
         with Image.open(file) as image:
-            check_size(image.height, image.width, path)
+            check_size((image.height, image.width), path)
             if image.mode == "F" or (image.format == "TIFF" and _TAG.DNGVersion in image.getexif()):
                 raise InputError(
                     f"{path} holds raw or floating-point values; develop it into a photo first"
@@ -141,6 +142,10 @@ def _decode(image: Image.Image, header: bytes, path: Path) -> np.ndarray:
         pixels = np.asarray(image).astype(np.uint16)
     elif bits > 8 and image.format == "HEIF":
         pixels = np.array(require("pillow_heif").open_heif(path, convert_hdr_to_8bit=False))
+    elif bits > 8 and image.getexif().get(_TAG.PlanarConfiguration) == 2:
+        # OpenCV scrambles channels that are stored one after another.
+        planes = require("tifffile").imread(path, key=0)
+        pixels = upright(np.moveaxis(planes, 0, -1), image.getexif().get(_TAG.Orientation, 1))
     elif bits > 8:
         pixels = _decode_deep(path, bits)
         pixels = pixels[..., 2:] if grey and pixels.ndim == 3 else pixels
@@ -159,7 +164,7 @@ def _decode(image: Image.Image, header: bytes, path: Path) -> np.ndarray:
 
 
 def _decode_deep(path: Path, bits: int) -> np.ndarray:
-    pixels = cv2.imdecode(np.fromfile(path, np.uint8), cv2.IMREAD_UNCHANGED)
+    pixels: Any = cv2.imdecode(np.fromfile(path, np.uint8), cv2.IMREAD_UNCHANGED)
     if pixels is None or pixels.dtype != np.uint16:
         raise ValueError(f"its {bits}-bit pixels did not decode")
     if bits < 16:

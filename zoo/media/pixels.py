@@ -1,5 +1,7 @@
 """What holds for any array of pixels: size limits, orientation and sample types."""
 
+from collections.abc import Sequence
+
 import cv2
 import numpy as np
 from numpy.typing import DTypeLike
@@ -8,7 +10,9 @@ from ..errors import InputError
 from ..registry.architectures import MAX_PIXELS, MAX_SIDE
 
 
-def check_size(height: int, width: int, subject: object) -> None:
+def check_size(shape: Sequence[int], subject: object) -> None:
+    """`shape` starts with the height and the width."""
+    height, width = (*shape, 1, 1)[:2]
     if min(height, width) < 1 or height * width > MAX_PIXELS or max(height, width) > MAX_SIDE:
         raise InputError(
             f"{subject} is {width}×{height}; the limits are 1 to {MAX_SIDE:,} pixels a side "
@@ -27,7 +31,7 @@ def upright(pixels: np.ndarray, orientation: int) -> np.ndarray:
 
 def peak(dtype: DTypeLike) -> float:
     """The value that means white."""
-    return float(np.iinfo(np.dtype(dtype)).max) if np.issubdtype(dtype, np.integer) else 1.0
+    return float(np.iinfo(np.dtype(dtype).name).max) if np.issubdtype(dtype, np.integer) else 1.0
 
 
 def to_unit(pixels: np.ndarray) -> np.ndarray:

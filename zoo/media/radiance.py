@@ -13,7 +13,7 @@ from .photo_writer import write_photo
 from .photos import Photo, swap_red_and_blue
 from .pixels import check_size, from_unit, strips
 from .reading import decoding
-from .tonemap import auto_exposure, tonemap
+from .tonemap import LUMINANCE, auto_exposure, tonemap
 
 RADIANCE_SUFFIXES = frozenset({".exr", ".hdr", ".tif", ".tiff"})
 OUTPUT_SUFFIXES = RADIANCE_SUFFIXES | {".png", ".jpg", ".jpeg"}
@@ -35,11 +35,16 @@ def _read_exr(path: Path) -> np.ndarray:
     with path.open("rb") as stream:
         low, high = OpenEXR.File(stream, header_only=True).header()["dataWindow"]
         width, height = (int(b) - int(a) + 1 for a, b in zip(low, high, strict=True))
-        check_size(height, width, path)
+        check_size((height, width), path)
         stream.seek(0)
         channels = OpenEXR.File(stream, separate_channels=True).channels()
-    if "RY" in channels:
-        raise InputError(f"{path} stores luminance and subsampled chroma; save it as RGB")
+    if "RY" in channels:  # luminance, and two chroma channels at half size
+        y = channels["Y"].pixels.astype(np.float32)
+        red, blue = (
+            y * (1 + cv2.resize(channels[c].pixels.astype(np.float32), (width, height)))
+            for c in ("RY", "BY")
+        )
+        return np.dstack([red, (y - LUMINANCE[0] * red - LUMINANCE[2] * blue) / LUMINANCE[1], blue])
     names = "RGB" if "R" in channels else "Y"
     if not set(names) <= channels.keys():
         raise InputError(f"{path} has the channels {', '.join(channels)}; save it as RGB")
@@ -50,12 +55,12 @@ def _read_float_image(path: Path) -> np.ndarray:
     if path.suffix.lower() == ".hdr":
         with path.open("rb") as file:
             size = re.search(rb"[-+]Y (\d+) [-+]X (\d+)", file.read(65536))
-        check_size(*map(int, size.groups() if size else (1, 1)), path)  # type: ignore[call-arg]
+        check_size([int(side) for side in size.groups()] if size else (), path)
     else:
         import tifffile
 
         with tifffile.TiffFile(path) as tiff:
-            check_size(tiff.pages.first.imagelength, tiff.pages.first.imagewidth, path)
+            check_size((tiff.pages.first.imagelength, tiff.pages.first.imagewidth), path)
     pixels = cv2.imdecode(np.fromfile(path, np.uint8), cv2.IMREAD_UNCHANGED)
     if pixels is None or pixels.dtype.kind != "f":
         raise ValueError("it has no floating-point pixels")

@@ -1,11 +1,12 @@
 """Camera response curves for 8-bit pictures, and the exposure brackets that they come from."""
 
 import csv
+import math
 from dataclasses import replace
 from fractions import Fraction
+from itertools import pairwise
 from pathlib import Path
 
-import cv2
 import numpy as np
 from PIL import ExifTags
 
@@ -16,7 +17,8 @@ from .reading import decoding
 from .tonemap import srgb_to_linear
 
 TIMES_FILE = "exposures.csv"
-SAMPLES = 400
+MAX_SAMPLES = 500_000
+SMOOTHNESS = 0.03
 
 
 def exposure_times(folder: Path) -> dict[Path, float]:
@@ -70,16 +72,36 @@ def estimate_response(times: dict[Path, float]) -> np.ndarray:
         raise InputError(
             f"the pictures of {next(iter(times)).parent} must all be 8-bit and of one size"
         )
-    # Averaged patches, so that noise and slight misalignment don't bend the curve.
-    side = int(SAMPLES**0.5) * 8
-    small = [
-        cv2.resize(picture, (side, side), interpolation=cv2.INTER_AREA) for picture in pictures
-    ]
-    calibrator = cv2.createCalibrateDebevec(SAMPLES // 4, 30)
-    curve = np.maximum.accumulate(
-        calibrator.process(small, np.array(list(times.values()), np.float32))[:, 0]
-    )
-    return (curve / curve[-1]).astype(np.float32)
+    stride = max(1, math.isqrt(pictures[0][..., 0].size // MAX_SAMPLES))
+    steps = np.diff(np.log(list(times.values())))
+    channels = ([picture[::stride, ::stride, c].ravel() for picture in pictures] for c in range(3))
+    return np.stack([_fit(levels, steps) for levels in channels], axis=1).astype(np.float32)
+
+
+def _fit(pictures: list[np.ndarray], steps: np.ndarray) -> np.ndarray:
+    """Least squares for `g`, each level's log exposure: `g[long] − g[short] = step` at every pixel.
+
+    OpenCV's own solver samples too few pixels, and straightens `g` where it should plunge toward black.
+    """
+    level = np.arange(256)
+    hat = np.minimum(level, 255 - level).clip(3) - 3.0
+    matrix, target = np.zeros((256, 256)), np.zeros(256)
+    for (short, long), step in zip(pairwise(pictures), steps, strict=True):
+        counts = np.bincount(short.astype(int) * 256 + long, minlength=256**2).reshape(256, 256)
+        weight = counts * np.outer(hat, hat)
+        matrix += np.diag(weight.sum(0) + weight.sum(1)) - weight - weight.T
+        target += step * (weight.sum(0) - weight.sum(1))
+    total = np.trace(matrix)
+    if not total:
+        raise InputError(
+            "no pixel is well exposed in two pictures of the bracket; take closer exposures"
+        )
+    # Smoothness is asked of the local gamma, so a power law costs nothing.
+    gamma = np.diff(np.eye(256), axis=0) / np.diff(np.log(level.clip(0.3)))[:, None]
+    bend = np.diff(gamma, axis=0)
+    matrix = matrix / total + SMOOTHNESS * bend.T @ bend
+    g = np.linalg.solve(matrix[:-1, :-1], target[:-1] / total)  # white is fixed at g = 0
+    return np.maximum.accumulate(np.exp(np.append(g, 0)).clip(0, 1))
 
 
 def load_response(name: str) -> np.ndarray:

@@ -50,7 +50,8 @@ class Sensor:
     @classmethod
     def from_partial(cls, stated: dict[str, Any]) -> Self:
         """Check some of the fields; the white level need not be known yet."""
-        return cls(**({"white": sys.float_info.max} | stated))
+        fields: dict[str, Any] = {"white": sys.float_info.max, **stated}
+        return cls(**fields)
 
     def normalise(self, mosaic: np.ndarray) -> np.ndarray:
         """Float32, with black at 0 and white at 1."""

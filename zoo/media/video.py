@@ -26,14 +26,16 @@ _ENCODERS = {
     "ffv1": ("ffv1", {}),
 }
 _COLOUR_TAGS = ("colorspace", "color_range", "color_primaries", "color_trc")
-_SCALING = Interpolation.BILINEAR | Interpolation.ACCURATE_RND | Interpolation.FULL_CHR_H_INT
+# FFmpeg's conversions to 8-bit RGB shift brightness by up to a level; this one does not.
+_RGB = "rgb48le"
+_SCALING = Interpolation.BILINEAR | Interpolation.ACCURATE_RND
 Process = Callable[[np.ndarray], np.ndarray]
 
 
 def transform_video(
     source: Path, target: Path, process: Process, tick: Callable[[int], None]
 ) -> list[str]:
-    """Run upright RGB frames through `process`, and return what could not be kept.
+    """Run upright 16-bit RGB frames through `process`, and return what could not be kept.
 
     `tick` is called after each frame, with their expected number.
     """
@@ -46,7 +48,7 @@ def transform_video(
         if not videos:
             raise InputError(f"{source} has no video track")
         video = videos[0]
-        check_size(video.height, video.width, source)
+        check_size((video.height, video.width), source)
         video.thread_type = "AUTO"
 
         def restored(item: Any) -> Any:
@@ -89,9 +91,8 @@ def _read(reader: Any, video: Any, source: Path) -> Iterator[Any]:
             packets += bool(packet.size)
             for frame in packet.decode():
                 frames += 1
-                layout = "rgb48le" if frame.format.components[0].bits > 8 else "rgb24"
                 rgb = to_rgb.reformat(
-                    frame, format=layout, interpolation=_SCALING, src_color_range=frame.color_range
+                    frame, format=_RGB, interpolation=_SCALING, src_color_range=frame.color_range
                 )
                 yield frame, rgb.to_ndarray()
         # A cut file ends early without any error from the demuxer.
@@ -180,7 +181,7 @@ class _Writer:
             self.container.mux(self.waiting)
             self.waiting = None
         frame = self.to_yuv.reformat(
-            av.VideoFrame.from_ndarray(rgb, "rgb24" if rgb.dtype == np.uint8 else "rgb48le"),
+            av.VideoFrame.from_ndarray(rgb, _RGB),
             context.width, context.height, self.output.pix_fmt, interpolation=_SCALING,
             dst_colorspace=context.colorspace, dst_color_range=context.color_range,
         )  # fmt: skip

@@ -39,7 +39,7 @@ def _haze_scores(result: np.ndarray, truth: np.ndarray) -> dict[str, float]:
 
 
 def _hdr_scores(result: np.ndarray, truth: np.ndarray) -> dict[str, float]:
-    scores = {}
+    scores: dict[str, float] = {}
     for suffix, weights in (("", np.eye(3)), ("_y", LUMINANCE[:, None].astype(np.float64))):
         ours, theirs = (
             pu_encode(torch.from_numpy(x.clip(0, 1) @ weights)) for x in (result, truth)

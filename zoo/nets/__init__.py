@@ -1,5 +1,6 @@
 """The networks: tensors in, tensors out."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
@@ -19,7 +20,9 @@ from .weights import fill, save
 
 __all__ = ["SVC", "DehazeLite", "Network", "build", "create", "from_source", "lower", "save"]
 
-_CLASSES = {cls.__name__: cls for cls in (DehazeLite, Dmphn, Dmshn, HdrNet, SvcLite)}
+_CLASSES: dict[str, Callable[..., Network]] = {
+    cls.__name__: cls for cls in (DehazeLite, Dmphn, Dmshn, HdrNet, SvcLite)
+}
 
 
 def build(identity: Identity) -> Network:

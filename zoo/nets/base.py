@@ -1,5 +1,6 @@
 """What all the networks share."""
 
+from contextlib import AbstractContextManager, nullcontext
 from typing import Literal
 
 import numpy as np
@@ -48,6 +49,12 @@ def zeroed(layer: nn.Conv2d) -> nn.Conv2d:
     for parameter in layer.parameters():
         nn.init.zeros_(parameter)
     return layer
+
+
+def without_autocast(x: Tensor) -> AbstractContextManager[object]:
+    # Entered only where it matters, since exporters would record the block as a subgraph.
+    active = torch.is_autocast_enabled("cpu") or torch.is_autocast_enabled("cuda")
+    return torch.autocast(x.device.type, enabled=False) if active else nullcontext()
 
 
 def round_up(size: int, multiple: int) -> int:

@@ -8,7 +8,7 @@ from torch.nn import functional as F
 
 from ..registry.options import SvcLiteOptions
 from . import exposure
-from .base import Network, Residual, conv, crop_like, round_up, zeroed
+from .base import Network, Residual, conv, crop_like, round_up, without_autocast, zeroed
 from .svc import SVC
 
 CELL = 4
@@ -75,7 +75,7 @@ class SvcLite(Network):
 
         x = self.blocks(self.stem(torch.cat([values - 0.5, clipped], dim=1)))
         # These carry the picture itself, which bfloat16 would band.
-        with torch.autocast(x.device.type, enabled=False):
+        with without_autocast(x):
             cells = self.base.packed(values)
             details = [cast(SVC, svc).packed(values) for svc in self.details]
         cells = cells + self.correction(x) * 0.25

@@ -38,7 +38,7 @@ def fill(net: Network, files: list[Path]) -> None:
 
 
 def _read_authors(files: list[Path]) -> dict[str, Tensor]:
-    tensors = {}
+    tensors: dict[str, Tensor] = {}
     for file in files:
         part = "_".join(file.stem.split("_")[-2:])  # ep130_encoder_lv2 → encoder_lv2
         state = torch.load(file, map_location="cpu", weights_only=True)

@@ -47,10 +47,7 @@ def resolve(model: StrPath, weights: StrPath | None = None) -> Source:
     if not is_name(model):
         if weights is not None:
             raise ModelError(f"weights= goes with a model name, which {model} is not")
-        if is_hub(model):
-            repo = HubRepo.open(str(model))
-            return Source(repo.identity, repo.files[HUB_WEIGHTS], lambda: [repo.fetch(HUB_WEIGHTS)])
-        return _from_path(Path(model))
+        return _from_place(model)
     name = str(model)
     if weights is None:
         tag = find_tag(name)
@@ -62,7 +59,7 @@ def resolve(model: StrPath, weights: StrPath | None = None) -> Source:
     if authors and path.is_dir() and not (path / RUN_WEIGHTS).exists():
         source = _from_tag(authors, lambda: find_in_folder(authors, path))
     else:
-        source = _from_path(path)
+        source = _from_place(weights)
     found = source.identity
     if found.architecture != entry:
         raise WeightsError(f"{path} holds {found.architecture.name} weights, not {entry.name}")
@@ -84,7 +81,11 @@ def _from_tag(tag: Tag, files: Callable[[], list[Path]]) -> Source:
     return Source(Identity(ARCHITECTURES[tag.architecture], tag.options, tag.tag), digest, files)
 
 
-def _from_path(path: Path) -> Source:
+def _from_place(place: StrPath) -> Source:
+    if is_hub(place):
+        repo = HubRepo.open(str(place))
+        return Source(repo.identity, repo.files[HUB_WEIGHTS], lambda: [repo.fetch(HUB_WEIGHTS)])
+    path = Path(place)
     file = path / RUN_WEIGHTS if path.is_dir() else path
     if not file.is_file():
         raise WeightsError(f"{file} does not exist; give a model name, a run or a safetensors file")

@@ -19,7 +19,7 @@ def _check(photo: np.ndarray, strength: float) -> None:
         raise InputError(
             f"a photo is an H×W×3 RGB array, not a {type(photo).__name__} of shape {np.shape(photo)}"
         )
-    check_size(*photo.shape[:2], "the photo")
+    check_size(photo.shape, "the photo")
     if photo.dtype.kind == "f":
         low, high = photo.min(), photo.max()
         if not (low >= -1e-3 and high <= 1 + 1e-3):  # NaN fails too
@@ -62,7 +62,7 @@ class Dehazer:
     def _tiled(self, pixels: np.ndarray) -> np.ndarray:
         height, width = pixels.shape[:2]
         # Smaller than the largest whole picture, to leave room for the float sum.
-        all_rows, all_cols = tiles.plan(height, width, self.tile_pixels * 2 // 3, MARGIN)
+        all_rows, all_cols = tiles.plan(pixels.shape, self.tile_pixels * 2 // 3, MARGIN)
         total = np.zeros(pixels.shape, np.float32)
         for rows, cols in product(all_rows, all_cols):
             tile = self._whole(pixels[rows.read, cols.read], total.dtype)

@@ -39,7 +39,7 @@ class HdrRestorer:
         pixels = frame.size if self.info.size else self.tile_pixels
         ratios = np.array([ratio], np.float32)
         for rows, cols in product(
-            *tiles.plan(*frame.shape, pixels, self.info.identity.options.reach)
+            *tiles.plan(frame.shape, pixels, self.info.identity.options.reach)
         ):
             tile = tiles.run(
                 self.session, sensor.normalise(frame[rows.read, cols.read])[None], ratios

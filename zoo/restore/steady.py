@@ -1,13 +1,11 @@
-"""Dehazing a video's frames without flicker."""
+"""Dehazing a video's 16-bit frames without flicker."""
 
 from collections.abc import Callable
-from functools import lru_cache
 
 import cv2
 import numpy as np
 
-from ..media.pixels import peak
-
+WHITE = 65535
 CELLS = (32, 24)
 INERTIA = 0.95  # the share of its old correction that a still cell keeps from frame to frame
 STILL, MOVING = 1 / 255, 4 / 255  # changes of a cell's mean colour
@@ -15,11 +13,9 @@ CUT_SHARE = 0.5
 
 
 def _coarse(frame: np.ndarray) -> np.ndarray:
-    # Two steps: the first is fast on integers, and the second averages its rounding away.
-    small = cv2.resize(frame, (CELLS[0] * 8, CELLS[1] * 8), interpolation=cv2.INTER_AREA)
-    return cv2.resize(small.astype(np.float32), CELLS, interpolation=cv2.INTER_AREA) / np.float32(
-        peak(frame.dtype)
-    )
+    # Sampled first, since averaging every pixel of a large frame is slow.
+    small = cv2.resize(frame, (CELLS[0] * 12, CELLS[1] * 12))
+    return cv2.resize(small, CELLS, interpolation=cv2.INTER_AREA) / np.float32(WHITE)
 
 
 class Steady:
@@ -43,16 +39,7 @@ class Steady:
             if still.mean() > CUT_SHARE:
                 nudge = (self.last[1] - correction) * still * np.float32(INERTIA)
                 correction += nudge
-                levels = cv2.resize(nudge * np.float32(peak(frame.dtype)), frame.shape[1::-1])
-                # Dithered, since a nudge of a fraction of a level would otherwise round to nothing.
-                levels += _dither(*frame.shape[:2])
-                clear = cv2.add(
-                    clear, levels, dtype=cv2.CV_8U if frame.dtype == np.uint8 else cv2.CV_16U
-                )
+                levels = np.rint(nudge * WHITE).clip(-32768, 32767).astype(np.int16)
+                cv2.add(clear, cv2.resize(levels, frame.shape[1::-1]), clear, dtype=cv2.CV_16U)
         self.last = seen, correction
         return clear
-
-
-@lru_cache(maxsize=1)
-def _dither(height: int, width: int) -> np.ndarray:
-    return np.random.default_rng(0).random((height, width, 3), np.float32) - np.float32(0.5)

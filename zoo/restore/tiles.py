@@ -23,8 +23,9 @@ class Span:
         return slice(part.start - self.read.start, part.stop - self.read.start)
 
 
-def plan(height: int, width: int, pixels: int, margin: int) -> tuple[list[Span], list[Span]]:
+def plan(shape: tuple[int, ...], pixels: int, margin: int) -> tuple[list[Span], list[Span]]:
     """Rows and columns of tiles with about `pixels` each, margins included."""
+    height, width = shape[:2]
     if height * width <= pixels:
         return _spans(height, height, 0), _spans(width, width, 0)
     side = max(math.isqrt(pixels), 4 * margin)

@@ -46,7 +46,7 @@ class Tuned(Eager):
     """The lowered network, channels-last, at the asked precision, and on a GPU as a CUDA graph."""
 
     def __init__(self, net: Network, info: GraphInfo, device: str, compiled: bool) -> None:
-        module = with_interface(lower(net), info.io).to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+        module = with_interface(lower(net), info.io).to(memory_format=torch.channels_last)
         super().__init__(module, info, device)
         if compiled:
             self.forward = torch.compile(module, dynamic=False)

@@ -112,7 +112,7 @@ def crop(pool: Pool, data: Data, keep_phase: bool) -> tuple[Tensor, Tensor]:
             * uniform(size, data.cover, 1).sqrt()
         )
     else:
-        step = sometimes(0.5, 1 / log_uniform(size, *data.zoom), 1.0)
+        step = sometimes(0.5, 1 / log_uniform(size, data.zoom[0], data.zoom[1]), 1.0)
         step = torch.where(rigid, 1.0, torch.minimum(step, fit.amin(1, keepdim=True)))
     origin = ((size - last * step - 1).clamp(min=0) + 1) * uniform(size, channels=2)
     origin = torch.where(rigid, (origin / 4).floor() * 4, origin.floor())

@@ -55,7 +55,7 @@ class Stepper:
         prepare: Callable[..., Any] = torch.compile if self.compiled else lambda function: function
         self.make_batch = prepare(BATCHES[self.task])
         self.objective = prepare(Objective(recipe.loss).to(device))
-        net.forward = prepare(net.forward)  # type: ignore[method-assign]
+        net.forward = prepare(net.forward)
         self.model, *self.optimisers = accelerator.prepare(
             net.train(), *make_optimisers(net, recipe.optimiser)
         )
