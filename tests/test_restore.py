@@ -121,8 +121,8 @@ def test_frames_that_cannot_be_measured():
 def test_tiled_hdr_equals_whole(name):
     restore, frame = zoo.load(name), expose(scene((215, 199)), "GBRG", 2)
     whole = restore(frame, cfa="GBRG", phase=2)
-    restore.tile_pixels = 1000
-    assert all(len(spans) > 1 for spans in tiles.plan((215, 199), 1000, 40))
+    restore.limits = (0, 1000)
+    assert all(len(spans) > 1 for spans in tiles.plan((215, 199), restore.limits, 40))
     assert np.abs(restore(frame, cfa="GBRG", phase=2) - whole).max() < 1e-4
 
 
@@ -130,13 +130,13 @@ def test_tiled_hdr_equals_whole(name):
 def test_tiles_cover_the_picture_once(seed):
     draw = random.Random(seed).randint
     size, pixels = (draw(1, 9000), draw(1, 9000)), draw(200_000, 2_000_000)
-    rows, cols = tiles.plan(size, pixels, 96)
+    rows, cols = tiles.plan(size, (pixels, pixels), 64)
     for spans, length in zip((rows, cols), size, strict=True):
         assert [0, *(span.own.stop for span in spans)] == [
             *(span.own.start for span in spans),
             length,
         ]
-        assert all(span.read.start % 16 == 0 for span in spans)
+        assert all(span.read.start % 4 == 0 for span in spans)
     assert (
         max(
             (r.read.stop - r.read.start) * (c.read.stop - c.read.start)
@@ -163,7 +163,7 @@ def test_blended_tiles_have_no_seams():
     ramp = np.broadcast_to(np.linspace(0.2, 0.6, 1000, dtype=np.float32)[:, None], (700, 1000, 3))
     # Each tile gets a different offset, which hard cuts would show as steps of 0.06.
     dehaze = Dehazer(Fake(lambda batch: batch + batch.mean() / 2))
-    dehaze.tile_pixels = 200_000
+    dehaze.limits = (0, 200_000)
     added = dehaze(ramp) - ramp
     assert np.ptp(added) > 0.1
     assert max(np.abs(np.diff(added, axis=axis)).max() for axis in (0, 1)) < 1e-3

@@ -18,11 +18,12 @@ import numpy as np
 
 from ..errors import ZooError
 from ..restore import HdrRestorer, load, restorer
+from ..restore.tiles import UNTILED
 from ..runtimes import GraphInfo
 
 BASELINES = ("eager", "plain")
 MAX_RUNS = 30
-SECONDS_A_SIZE = 1.5
+SECONDS_A_SIZE = 1.0
 
 
 @dataclass(frozen=True)
@@ -47,7 +48,7 @@ def _baseline(request: Request) -> Any:
         from .plain import Plain
 
         whole = restorer(Plain(net, request.device))
-    whole.tile_pixels = sys.maxsize
+    whole.limits = UNTILED
     return whole
 
 
@@ -88,7 +89,7 @@ def measure(request: Request) -> Iterator[dict[str, Any]]:
         for _ in range(4 * (request.device != "cpu")):  # until the CUDA graph is captured
             first = _seconds(call)
         runs = min(
-            MAX_RUNS, max(3 if first < request.budget / 4 else 1, int(SECONDS_A_SIZE / first))
+            MAX_RUNS, max(3 if first < request.budget / 5 else 1, int(SECONDS_A_SIZE / first))
         )
         times = [_seconds(call) for _ in range(runs)]
         low, median, high = np.percentile(times, [25, 50, 75])

@@ -77,7 +77,7 @@ def write_radiance(path: Path, radiance: np.ndarray, *, half: bool = True) -> No
             header = {"compression": OpenEXR.PIZ_COMPRESSION, "type": OpenEXR.scanlineimage}
             stream = io.BytesIO()  # Python then reports a full disk, and takes any file name
             OpenEXR.File(header, {"RGB": pixels}).write(stream)
-            write_bytes(path, stream.getvalue())
+            write_bytes(path, stream.getbuffer())
         case ".hdr":
             with atomic(path) as partial, partial.open("wb") as file:
                 file.write(

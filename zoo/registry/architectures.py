@@ -30,13 +30,16 @@ class Architecture:
     parameters: int
     multiple: int  # any size works: the module pads each side to this, and crops the result
     tiling: Tiling
-    tile_pixels: int = 0  # larger pictures are cut into tiles, to bound memory
+    # To bound memory: the most pixels that run whole, and the pixels of a larger picture's tiles.
+    pixel_limits: tuple[int, int] = (MAX_PIXELS, MAX_PIXELS)
     runtimes: tuple[str, ...] = ("ncnn", "onnx")  # fastest first, in float32 on a CPU
     default_tag: str = "v1"
 
 
 def _paper_hdr(name: str, summary: str, parameters: int, options: HdrOptions) -> Architecture:
-    return Architecture(name, "hdr", summary, "HdrNet", options, parameters, 1, "exact", 450_000)
+    return Architecture(
+        name, "hdr", summary, "HdrNet", options, parameters, 1, "exact", (400_000, 400_000)
+    )
 
 
 ARCHITECTURES = {
@@ -48,15 +51,15 @@ ARCHITECTURES = {
         ),
         Architecture(
             "dmphn_1_2_4", "dehaze", "Deep multi-patch hierarchical network",
-            "Dmphn", Options(), 5_424_393, 8, "blended", 1_920_000,
+            "Dmphn", Options(), 5_424_393, 8, "blended", (1_920_000, 450_000),
         ),
         Architecture(
             "dmshn", "dehaze", "Deep multi-scale hierarchical network",
-            "Dmshn", DmshnOptions(), 5_424_393, 16, "blended", 1_920_000,
+            "Dmshn", DmshnOptions(), 5_424_393, 16, "blended", (1_920_000, 450_000),
         ),
         Architecture(
             "svc_lite", "hdr", "Edge HDR network that blends SVC filters",
-            "SvcLite", SvcLiteOptions(), 314_840, 4, "exact", 2_100_000,
+            "SvcLite", SvcLiteOptions(), 314_840, 4, "exact", (2_100_000, 350_000),
         ),
         _paper_hdr("rb", "Reconstruction branch (RB)", 1_220_995, HdrOptions()),
         _paper_hdr("svc_d", "RB + SVC-D", 1_227_011, HdrOptions("svc_d")),

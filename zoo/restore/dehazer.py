@@ -10,8 +10,8 @@ from ..media.pixels import check_size, convert, to_unit
 from ..runtimes import Session
 from . import maps, tiles
 
-FADE = 64  # tiles are cross-faded this far to each side of a cut
-MARGIN = 96
+FADE = 56  # tiles are cross-faded this far to each side of a cut
+MARGIN = 64
 
 
 def _check(photo: np.ndarray, strength: float) -> None:
@@ -35,7 +35,7 @@ def _check(photo: np.ndarray, strength: float) -> None:
 class Dehazer:
     def __init__(self, session: Session) -> None:
         self.session, self.info = session, session.info
-        self.tile_pixels = self.info.identity.architecture.tile_pixels
+        self.limits = tiles.limits_of(session)
 
     def __call__(self, photo: np.ndarray, strength: float = 1.0) -> np.ndarray:
         """`H×W×3` RGB as uint8, uint16 or float in 0–1 → the same. `strength` 0 gives the input."""
@@ -45,7 +45,7 @@ class Dehazer:
         )
         if self.info.io == "maps":
             clear = maps.apply(pixels, tiles.run(self.session, maps.guide(pixels)))
-        elif self.info.size or not self.tile_pixels or photo[..., 0].size <= self.tile_pixels:
+        elif photo[..., 0].size <= self.limits[0]:
             clear = self._whole(pixels, pixels.dtype)
         else:
             clear = self._tiled(pixels)
@@ -61,8 +61,7 @@ class Dehazer:
 
     def _tiled(self, pixels: np.ndarray) -> np.ndarray:
         height, width = pixels.shape[:2]
-        # Smaller than the largest whole picture, to leave room for the float sum.
-        all_rows, all_cols = tiles.plan(pixels.shape, self.tile_pixels * 2 // 3, MARGIN)
+        all_rows, all_cols = tiles.plan(pixels.shape, self.limits, MARGIN)
         total = np.zeros(pixels.shape, np.float32)
         for rows, cols in product(all_rows, all_cols):
             tile = self._whole(pixels[rows.read, cols.read], total.dtype)

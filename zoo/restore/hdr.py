@@ -15,7 +15,7 @@ from . import tiles
 class HdrRestorer:
     def __init__(self, session: Session) -> None:
         self.session, self.info = session, session.info
-        self.tile_pixels = self.info.identity.architecture.tile_pixels
+        self.limits = tiles.limits_of(session)
 
     def __call__(
         self,
@@ -36,10 +36,9 @@ class HdrRestorer:
         layout = Layout(sensor.cfa, sensor.phase)
         frame, (top, left) = layout.outer(mosaic), layout.margin(len(mosaic))
         radiance = np.empty((*mosaic.shape, 3), np.float32)
-        pixels = frame.size if self.info.size else self.tile_pixels
         ratios = np.array([ratio], np.float32)
         for rows, cols in product(
-            *tiles.plan(frame.shape, pixels, self.info.identity.options.reach)
+            *tiles.plan(frame.shape, self.limits, self.info.identity.options.reach)
         ):
             tile = tiles.run(
                 self.session, sensor.normalise(frame[rows.read, cols.read])[None], ratios

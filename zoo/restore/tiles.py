@@ -1,6 +1,7 @@
 """Cutting large pictures into tiles, and running one."""
 
 import math
+import sys
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -9,7 +10,8 @@ import numpy as np
 from ..errors import InputError, OutputError
 from ..runtimes import Session
 
-GRID = 16  # keeps the sensor's phase, and every network's own stride
+UNTILED = (sys.maxsize, sys.maxsize)
+GRID = 8  # keeps the sensor's phase
 
 
 @dataclass(frozen=True)
@@ -23,10 +25,12 @@ class Span:
         return slice(part.start - self.read.start, part.stop - self.read.start)
 
 
-def plan(shape: tuple[int, ...], pixels: int, margin: int) -> tuple[list[Span], list[Span]]:
-    """Rows and columns of tiles with about `pixels` each, margins included."""
-    height, width = shape[:2]
-    if height * width <= pixels:
+def plan(
+    shape: tuple[int, ...], limits: tuple[int, int], margin: int
+) -> tuple[list[Span], list[Span]]:
+    """Rows and columns of tiles. `limits` is an architecture's `pixel_limits`."""
+    (height, width), (whole, pixels) = shape[:2], limits
+    if height * width <= whole:
         return _spans(height, height, 0), _spans(width, width, 0)
     side = max(math.isqrt(pixels), 4 * margin)
     # A narrow picture is cut along its length only.
@@ -47,6 +51,11 @@ def _spans(length: int, longest: int, margin: int) -> list[Span]:
         Span(slice(max(0, start - margin), min(length, stop + margin)), slice(start, stop))
         for start, stop in pairwise(cuts)
     ]
+
+
+def limits_of(session: Session) -> tuple[int, int]:
+    """A graph of one fixed size takes the picture whole or not at all."""
+    return UNTILED if session.info.size else session.info.identity.architecture.pixel_limits
 
 
 def run(session: Session, picture: np.ndarray, *others: np.ndarray) -> np.ndarray:
