@@ -7,7 +7,7 @@ from helpers import haze_set, hdr_set, scene
 
 from zoo.evaluate.quality import published_scores
 from zoo.media.photos import read_photo
-from zoo.metrics import pu21, score
+from zoo.metrics import pu21, score, suites
 
 
 def mean(cli, *arguments):
@@ -37,6 +37,18 @@ def test_colour_video_vdp():
         score("hdr", noisy, truth, ["cvvdp"])["cvvdp"]
         < score("hdr", truth, truth, ["cvvdp"])["cvvdp"]
         == 10
+    )
+
+
+def test_lpips(monkeypatch):
+    lpips = pytest.importorskip("lpips")
+    # The trained AlexNet is a download, so this checks the wiring on a random one.
+    monkeypatch.setattr(suites, "_lpips_model", lambda: lpips.LPIPS(pnet_rand=True, verbose=False))
+    truth = scene()
+    assert (
+        score("dehaze", 1 - truth, truth, ["lpips"])["lpips"]
+        > score("dehaze", truth, truth, ["lpips"])["lpips"]
+        == 0
     )
 
 

@@ -228,6 +228,14 @@ def test_impossible_exports(arguments, message, cli, tmp_path, monkeypatch):
     assert not list(tmp_path.iterdir())
 
 
+def test_one_formats_weights_never_replace_anothers(tmp_path, cli):
+    (tmp_path / "m.xml").touch()
+    assert (
+        "m.bin belongs to m.xml"
+        in cli("export", "svc_lite", "-o", tmp_path / "m.param", code=1).errors[0]
+    )
+
+
 def test_a_missing_device_is_an_error():
     for settings in (
         {"device": "cuda"},

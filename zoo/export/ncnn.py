@@ -1,15 +1,31 @@
 """ncnn, through pnnx: a .param file, a .bin file and our metadata."""
 
+import copy
 import shutil
 import subprocess
 import tempfile
 from pathlib import Path
 
 import torch
+from torch import nn
+from torch.nn import functional as F
 
 from ..errors import ExportError, require
 from ..runtimes.ncnn import metadata_path, weights_path
 from .job import Job
+
+
+def _as_subpixel(layer: nn.ConvTranspose2d) -> nn.Module:
+    """A 4×4 transposed convolution of stride 2, as a 3×3 convolution and a pixel shuffle.
+
+    That is more multiplications on paper, but ncnn has Winograd's method for 3×3 only.
+    """
+    conv = nn.Conv2d(layer.in_channels, 4 * layer.out_channels, 3, padding=1).requires_grad_(False)
+    taps = F.pad(layer.weight.transpose(0, 1).flip(2, 3), (1, 1, 1, 1))
+    phases = [taps[..., 1 - row :: 2, 1 - col :: 2] for row in (0, 1) for col in (0, 1)]
+    conv.weight.copy_(torch.stack(phases, dim=1).flatten(0, 1))
+    conv.get_parameter("bias").copy_(layer.get_parameter("bias").repeat_interleave(4))
+    return nn.Sequential(conv, nn.PixelShuffle(2))
 
 
 def convert(job: Job, path: Path) -> None:
@@ -22,8 +38,12 @@ def convert(job: Job, path: Path) -> None:
     arguments = [
         f"{key}={value}" for key, value in zip(("inputshape", "inputshape2"), shapes, strict=False)
     ]
+    swaps = {
+        id(m): _as_subpixel(m) for m in job.module.modules() if isinstance(m, nn.ConvTranspose2d)
+    }
+    module = copy.deepcopy(job.module, swaps)
     with tempfile.TemporaryDirectory() as folder:
-        torch.jit.trace(job.module, examples[0], check_trace=False).save(f"{folder}/net.pt")
+        torch.jit.trace(module, examples[0], check_trace=False).save(f"{folder}/net.pt")
         # Its Python wrapper ignores failures and leaves files in the working folder.
         command = [
             pnnx.EXEC_PATH,

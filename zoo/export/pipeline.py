@@ -44,6 +44,9 @@ def export(
     entry = choose_format(path, format)
     if format_of(path) != entry:
         path = path.with_name(path.name + entry.suffix)
+    for mine, theirs in ((".xml", ".param"), (".param", ".xml")):
+        if entry.suffix == mine and path.with_suffix(theirs).exists():
+            raise InputError(f"{path.stem}.bin belongs to {path.stem}{theirs}; choose another name")
     info = GraphInfo(net.identity, precision, size, io)
     _check_request(entry, info)
     lowered = lower(net).cpu().float().eval().requires_grad_(False)

@@ -32,13 +32,13 @@ class Architecture:
     tiling: Tiling
     # To bound memory: the most pixels that run whole, and the pixels of a larger picture's tiles.
     pixel_limits: tuple[int, int] = (MAX_PIXELS, MAX_PIXELS)
-    runtimes: tuple[str, ...] = ("ncnn", "onnx")  # fastest first, in float32 on a CPU
+    runtimes: tuple[str, ...] = ("ncnn", "openvino", "onnx")  # fastest first, on a CPU
     default_tag: str = "v1"
 
 
 def _paper_hdr(name: str, summary: str, parameters: int, options: HdrOptions) -> Architecture:
     return Architecture(
-        name, "hdr", summary, "HdrNet", options, parameters, 1, "exact", (400_000, 400_000)
+        name, "hdr", summary, "HdrNet", options, parameters, 1, "exact", (310_000, 160_000)
     )
 
 
@@ -47,7 +47,7 @@ ARCHITECTURES = {
     for entry in (
         Architecture(
             "dehaze_lite", "dehaze", "Edge dehazer that reads the haze off a thumbnail",
-            "DehazeLite", Options(), 1_570_752, 1, "maps", runtimes=("onnx",),
+            "DehazeLite", Options(), 1_570_752, 1, "maps", runtimes=("onnx", "openvino"),
         ),
         Architecture(
             "dmphn_1_2_4", "dehaze", "Deep multi-patch hierarchical network",

@@ -40,6 +40,8 @@ def open_session(
             raise InputError(
                 f"{model} is a file for {entry.name}, not {runtime}; leave the runtime out"
             )
+        if weights is not None:
+            raise InputError(f"{model} has its own weights; leave the others out")
         session = open_graph(Path(model), place)
         if precision not in ("fp32", session.info.precision):
             raise InputError(
@@ -69,11 +71,8 @@ def open_session(
 def fastest_runtime(architecture: Architecture, precision: str, device: str) -> str:
     if device != "cpu":
         return "torch"
-    ranked = {"fp32": architecture.runtimes, "bf16": ("openvino",), "int8": ("openvino", "onnx")}
-    usable = (
-        name for name in ranked.get(precision, architecture.runtimes) if FORMATS[name].installed
-    )
-    return next(usable, "torch" if precision == "bf16" else "onnx")
+    formats = (FORMATS[name] for name in architecture.runtimes)
+    return next((f.name for f in formats if precision in f.precisions and f.installed), "torch")
 
 
 def graph_shape(architecture: Architecture) -> dict[str, Any]:

@@ -143,7 +143,7 @@ class _Run:
         if not math.isfinite(loss) or not self.stepper.is_finite():
             raise TrainingError(
                 f"the loss is not finite at step {status.step}; the last good checkpoint is kept in "
-                f"{self.folder.path}; lower optimiser.rate or set optimiser.clip"
+                f"{self.folder.path}; lower optimiser.rate in a new run, with --start from this one"
             )
         status.loss = loss
         if self.is_main:
@@ -167,3 +167,5 @@ class _Run:
         if self.is_main:
             self.log.flush()
             self.folder.save(self.stepper.state() | {"status": asdict(self.status)})
+            if self.status.step and self.status.best is None:  # usable before its first validation
+                save(self.stepper.average, self.folder.weights)
