@@ -14,6 +14,6 @@ def log_uniform(batch: Tensor, low: float, high: float, channels: int = 1) -> Te
     return uniform(batch, math.log(low), math.log(high), channels).exp()
 
 
-def sometimes(share: float, varied: Tensor, usual: Tensor | float) -> Tensor:
+def sometimes(share: Tensor | float, varied: Tensor, usual: Tensor | float) -> Tensor:
     """`varied` for about `share` of the samples, and `usual` for the rest."""
     return torch.where(uniform(varied) < share, varied, usual)

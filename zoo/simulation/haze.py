@@ -13,7 +13,7 @@ Haze = tuple[Tensor, Tensor]  # transmission `N×1×GRID×GRID` and veil `N×3×
 
 def apply(clear: Tensor, haze: Haze) -> Tensor:
     transmission, veil = (resize(part, *clear.shape[-2:]) for part in haze)
-    return clear * transmission + veil
+    return veil.addcmul_(clear, transmission)
 
 
 def clouds(batch: Tensor) -> Tensor:
@@ -82,10 +82,9 @@ def measured_haze(hazy: Tensor, clear: Tensor) -> Haze:
     return resize(transmission, GRID, GRID), resize(veil, GRID, GRID)
 
 
-def thinned(hazy: Tensor, clear: Tensor, share: float) -> Tensor:
-    """Real haze made thinner or a little thicker, evenly or in patches."""
-    patches = 1.05 - torch.sigmoid(clouds(hazy) * 2 + uniform(hazy, -2.5, 0)) * uniform(
-        hazy, 0.3, 0.9
+def thinning(batch: Tensor, share: float) -> Tensor:
+    """How much of a real haze to keep: less or a little more, evenly or in patches."""
+    patches = 1.05 - torch.sigmoid(clouds(batch) * 2 + uniform(batch, -2.5, 0)) * uniform(
+        batch, 0.3, 0.9
     )
-    amount = sometimes(share, sometimes(0.5, patches, uniform(hazy, 0.7, 1.15)), 1.0)
-    return torch.lerp(clear, hazy, resize(amount, *hazy.shape[-2:]))
+    return sometimes(share, sometimes(0.5, patches, uniform(batch, 0.7, 1.15)), 1.0)

@@ -1,16 +1,19 @@
 """Each task's way from crops to the network's inputs and their truth."""
 
 from collections.abc import Callable
+from itertools import accumulate
 
 import torch
 from torch import Tensor
 
+from ..nets.base import resize
 from ..registry import Task
 from ..simulation import capture, haze
 from ..simulation.chance import log_uniform, sometimes, uniform
 from .pool import Pool, crop
 from .recipe import Data
 
+PIECE_PIXELS = 600_000
 Batch = tuple[tuple[Tensor, ...], Tensor]
 
 
@@ -26,60 +29,64 @@ def hdr_batch(pool: Pool, data: Data) -> Batch:
 
 
 def haze_batch(pool: Pool, data: Data) -> Batch:
+    """Every kind of input is `transmission · clear + veil + amount · real hazy photo`."""
     crops, recorded = crop(pool, data, keep_phase=False)
-    clear, hazy = (part.contiguous() / 255 for part in crops.split(3, dim=1))
+    clear, real = crops.mul_(1 / 255).split(3, dim=1)
 
-    # One draw decides each sample's kind; the shares lie end to end, and real haze gets the rest.
-    # Clear photos without a hazy twin split that rest between even and patchy haze.
+    # One draw decides each sample's kind: the shares lie end to end, and real haze gets the rest.
+    ends = list(accumulate((data.clear, data.even, data.patchy, data.moved)))
     draw = uniform(clear)
-    patchy_from = data.clear + data.even
-    moved_from = patchy_from + data.patchy
-    real_from = moved_from + data.moved
-    draw = torch.where(
-        (recorded == 0) & (draw >= real_from), sometimes(0.5, draw * 0 - 1, -2.0), draw
-    )
-    is_even = (draw == -1) | ((draw >= data.clear) & (draw < patchy_from))
-    is_moved = (draw >= moved_from) & (draw < real_from)
-    is_clear = (draw >= 0) & (draw < data.clear)
-    is_real = draw >= real_from
+    is_clear, is_real = draw < ends[0], (draw >= ends[3]) & (recorded > 0)
+    is_moved = (draw >= ends[2]) & (draw < ends[3]) & (recorded.roll(1, 0) > 0)
+    # A clear photo without a hazy twin gets even or patchy haze instead of real haze.
+    is_even = (draw < ends[1]) | ((draw >= ends[3]) & (uniform(clear) < 0.5))
 
     made = _choose(is_even, haze.even_haze(clear), haze.patchy_haze(clear))
     if data.moved:
-        transmission, veil = haze.measured_haze(hazy, clear)
-        from_a_pair = is_moved & (recorded.roll(1, 0) > 0)
-        made = _choose(from_a_pair, (transmission.roll(1, 0), veil.roll(1, 0)), made)
+        transmission, veil = haze.measured_haze(real, clear)
+        made = _choose(is_moved, (transmission.roll(1, 0), veil.roll(1, 0)), made)
+    amount = haze.thinning(real, data.vary) * is_real
+    made = _choose(is_real | is_clear, (1 - amount, torch.zeros_like(amount)), made)
+
+    gain = sometimes(
+        data.vary, log_uniform(clear, 0.85, 1.15) * log_uniform(clear, 0.95, 1.05, 3), 1.0
+    )
     if data.vary:
-        hazy = haze.thinned(hazy, clear, data.vary)
-        gain = sometimes(
-            data.vary, log_uniform(clear, 0.85, 1.15) * log_uniform(clear, 0.95, 1.05, 3), 1.0
-        )
-        hazy = hazy * gain
         # Scenes that get new haze can change more, since no real haze has to stay plausible.
-        clear = torch.where(is_real, clear * gain, _restyled(clear * gain, data.vary)).clamp(0, 1)
-    hazy = torch.where(is_real, hazy, torch.where(is_clear, clear, haze.apply(clear, made)))
-    if data.vary:
-        noise = torch.randn_like(hazy[:, :1]) * sometimes(data.vary, uniform(hazy, 0, 0.012), 0.0)
-        hazy = hazy + noise * ~is_clear
-    return ((hazy.clamp(0, 1) * 255).round() / 255,), clear
+        clear = _restyled(clear, gain, data.vary * ~is_real)
+    hazy = haze.apply(clear, made).addcmul_(real.mul_(gain), resize(amount, *clear.shape[2:]))
+    deviation = sometimes(data.vary, uniform(hazy, 0, 0.012), 0.0) * ~is_clear
+    hazy.addcmul_(torch.randn_like(hazy[:, :1]), deviation)
+    return (hazy.clamp_(0, 1).mul_(255).round_().div_(255),), clear
 
 
 def _choose(first: Tensor, one: haze.Haze, other: haze.Haze) -> haze.Haze:
     return torch.where(first, one[0], other[0]), torch.where(first, one[1], other[1])
 
 
-def _restyled(photo: Tensor, share: float) -> Tensor:
+def _restyled(photo: Tensor, gain: Tensor, share: Tensor) -> Tensor:
     """Other hues, saturation and contrast, so that a few hundred scenes are not learned by heart."""
-    grey = photo.mean(1, keepdim=True)
-    colour = (
-        torch.lerp(
-            photo, photo.roll(1, dims=1), sometimes(share / 2, uniform(photo, -0.3, 0.4), 0.0)
-        )
-        - grey
+    same = torch.eye(3, device=photo.device)
+    hue = torch.lerp(same, same.roll(1, 0), sometimes(share / 2, uniform(photo, -0.3, 0.4), 0.0))
+    matrix = (1 / 3 + (hue - 1 / 3) * sometimes(share, uniform(photo, 0.8, 1.5), 1.0))[:, 0] * gain[
+        ..., 0
+    ].mT
+    photo = (matrix @ photo.flatten(2)).view(photo.shape).clamp_(0, 1)
+    bent = uniform(photo) < share
+    lift, contrast = uniform(photo, -0.3, 0.3) * bent, uniform(photo, 0, 0.7) * bent
+    return photo.addcmul(
+        photo.addcmul(photo, photo, value=-1), (photo * (2 * contrast)).add_(lift - contrast)
     )
-    photo = (grey + colour * sometimes(share, uniform(photo, 0.8, 1.5), 1.0)).clamp(0, 1)
-    curve = photo * (1 - photo)
-    bend = uniform(photo, -0.3, 0.3) + uniform(photo, 0, 0.7) * (2 * photo - 1)
-    return photo + curve * bend * (uniform(photo) < share)
+
+
+def in_pieces(make: Callable[[Pool, Data], Batch], pool: Pool, data: Data) -> Batch:
+    """The same batch for a CPU, where large temporaries cost more in page faults than in arithmetic."""
+    most = max(2, PIECE_PIXELS // (data.patch[0] * data.patch[1]))
+    sizes = [min(most, data.batch - start) for start in range(0, data.batch, most)]
+    inputs, truths = zip(
+        *(make(pool, data.model_copy(update={"batch": size})) for size in sizes), strict=True
+    )
+    return tuple(map(torch.cat, zip(*inputs, strict=True))), torch.cat(truths)
 
 
 BATCHES: dict[Task, Callable[[Pool, Data], Batch]] = {"dehaze": haze_batch, "hdr": hdr_batch}

@@ -89,27 +89,21 @@ def crop(pool: Pool, data: Data, keep_phase: bool) -> tuple[Tensor, Tensor]:
     With `keep_phase`, recorded frames are cut at multiples of four and not resampled.
     """
     device = pool.pixels.device
-    draws = torch.rand(data.batch, 1, device=device)
-    chosen = (draws > pool.cumulative_share[:-1]).sum(1)
+    chosen = (torch.rand(data.batch, 1, device=device) > pool.cumulative_share[:-1]).sum(1)
     recorded = pool.recorded[chosen].view(-1, 1, 1, 1)
-    size = pool.sizes[chosen].view(-1, 2, 1, 1)
     rigid = (recorded > 0) & keep_phase
 
-    # Both axes at once: channel 0 runs down the picture and channel 1 across it.
-    height, width = data.patch
-    down = torch.arange(height, device=device).view(-1, 1).expand(height, width)
-    across = torch.arange(width, device=device).expand(height, width)
-    position = torch.stack([down, across]).float()
+    # Both axes at once: channel 0 runs down the patch and channel 1 across it.
+    size = pool.sizes[chosen].view(-1, 2, 1, 1)
+    stride = torch.cat([size[:, 1:], torch.ones_like(recorded)], 1)
     turned = (uniform(size) < data.turn / 2) & ~rigid
-    position = torch.where(turned, position.flip(0), position)
-    last = position[..., -1:, -1:]
+    size, stride = (torch.where(turned, x.flip(1), x) for x in (size, stride))
+    last = torch.cat([torch.full_like(recorded, side - 1) for side in data.patch], 1)
 
     fit = (size - 1) / last
     if data.cover is not None:
         step = (
-            fit
-            * uniform(size, data.cover, 1, channels=2).sqrt()
-            * uniform(size, data.cover, 1).sqrt()
+            fit * (uniform(size, data.cover, 1, channels=2) * uniform(size, data.cover, 1)).sqrt()
         )
     else:
         step = sometimes(0.5, 1 / log_uniform(size, data.zoom[0], data.zoom[1]), 1.0)
@@ -117,25 +111,27 @@ def crop(pool: Pool, data: Data, keep_phase: bool) -> tuple[Tensor, Tensor]:
     origin = ((size - last * step - 1).clamp(min=0) + 1) * uniform(size, channels=2)
     origin = torch.where(rigid, (origin / 4).floor() * 4, origin.floor())
     flipped = torch.cat([uniform(size) < data.turn / 2, uniform(size) < data.mirror], 1) & ~rigid
-    position = origin + torch.where(flipped, last - position, position) * step
+
+    position = torch.arange(max(data.patch), device=device).float()
+    position = origin + torch.where(flipped, (last - position).abs(), position) * step
     # A recorded frame smaller than the patch repeats, which keeps its phase.
     position = torch.where(rigid, position % ((size / 4).floor() * 4).clamp(min=1), position)
-    batch = _sample(pool, chosen, position, resample=data.cover is not None or data.zoom != [1, 1])
+
+    def by_axis(x: Tensor) -> tuple[Tensor, Tensor]:
+        return x[:, 0, 0, : data.patch[0], None], x[:, 1, :, : data.patch[1]]
+
+    def offsets(position: Tensor) -> tuple[Tensor, Tensor]:
+        return by_axis(torch.minimum(position, size - 1).long() * stride.long())
+
+    def gather(rows: Tensor, cols: Tensor) -> Tensor:
+        index = pool.starts[chosen].view(-1, 1, 1) + rows + cols
+        picked = pool.pixels.index_select(0, index.flatten()).view(*index.shape, -1)
+        return picked.permute(0, 3, 1, 2).contiguous().float()
+
+    (top, left), (bottom, right) = offsets(position), offsets(position + 1)
+    batch = gather(top, left)
+    if data.cover is not None or data.zoom != [1, 1]:
+        down, across = (x[:, None] for x in by_axis(position.frac()))
+        below = gather(bottom, left).lerp_(gather(bottom, right), across)
+        batch.lerp_(gather(top, right), across).lerp_(below, down)
     return batch, recorded
-
-
-def _sample(pool: Pool, chosen: Tensor, position: Tensor, resample: bool) -> Tensor:
-    start = pool.starts[chosen].view(-1, 1, 1)
-    height, width = pool.sizes[chosen].long().view(-1, 2, 1, 1).unbind(1)
-    row, col = position.long().unbind(1)
-
-    def gather(row: Tensor, col: Tensor) -> Tensor:
-        index = start + torch.minimum(row, height - 1) * width + torch.minimum(col, width - 1)
-        return pool.pixels.index_select(0, index.flatten()).view(*index.shape, -1).float()
-
-    batch = gather(row, col)
-    if resample:
-        down, across = position.frac().unsqueeze(-1).unbind(1)
-        below = torch.lerp(gather(row + 1, col), gather(row + 1, col + 1), across)
-        batch = torch.lerp(torch.lerp(batch, gather(row, col + 1), across), below, down)
-    return batch.permute(0, 3, 1, 2)

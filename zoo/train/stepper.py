@@ -4,6 +4,7 @@ import copy
 import random
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
+from functools import partial
 from typing import Any
 
 import torch
@@ -15,7 +16,7 @@ from ..datasets.splits import DataSet
 from ..errors import TrainingError
 from ..nets import Network, create
 from ..nets.acceleration import Replayed, has_bfloat16
-from .batches import BATCHES
+from .batches import BATCHES, in_pieces
 from .losses import Objective
 from .optimisers import learning_rate, make_optimisers
 from .pool import Pool, fill_pool
@@ -40,7 +41,8 @@ class Stepper:
         self.recipe, self.sets, self.accelerator = recipe, sets, accelerator
         self.task, device = net.identity.task, accelerator.device
         self.net = net.to(device)
-        for parameter in net.parameters():
+        # Channels-last suits 16-bit kernels; in float32 on a CPU it is a quarter slower.
+        for parameter in net.parameters() if accelerator.mixed_precision != "no" else ():
             if parameter.ndim == 4:
                 parameter.data = parameter.data.to(memory_format=torch.channels_last)
         self.average = copy.deepcopy(net).eval().requires_grad_(False)
@@ -54,6 +56,8 @@ class Stepper:
         self.compiled = recipe.compile and device.type == "cuda"
         prepare: Callable[..., Any] = torch.compile if self.compiled else lambda function: function
         self.make_batch = prepare(BATCHES[self.task])
+        if device.type == "cpu":
+            self.make_batch = partial(in_pieces, BATCHES[self.task])
         self.objective = prepare(Objective(recipe.loss).to(device))
         net.forward = prepare(net.forward)
         self.model, *self.optimisers = accelerator.prepare(
