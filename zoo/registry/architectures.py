@@ -51,11 +51,11 @@ ARCHITECTURES = {
         ),
         Architecture(
             "dmphn_1_2_4", "dehaze", "Deep multi-patch hierarchical network",
-            "Dmphn", Options(), 5_424_393, 8, "blended", (1_920_000, 450_000),
+            "Dmphn", Options(), 5_424_393, 8, "blended", (1_920_000, 300_000),
         ),
         Architecture(
             "dmshn", "dehaze", "Deep multi-scale hierarchical network",
-            "Dmshn", DmshnOptions(), 5_424_393, 16, "blended", (1_920_000, 450_000),
+            "Dmshn", DmshnOptions(), 5_424_393, 16, "blended", (1_920_000, 300_000),
         ),
         Architecture(
             "svc_lite", "hdr", "Edge HDR network that blends SVC filters",
