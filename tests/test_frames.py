@@ -222,6 +222,8 @@ def test_exposure_lists_as_people_save_them(bracket):
         b'\xef\xbb\xbf\r\nSeconds, File,\r\n"1", 64.png,\r\n,,\r\n0.25,16.png\r\n1/16,4.png\r\n1.5625e-2,1.png'
     )
     assert exposure_times(bracket) == clean
+    file.write_text("file;seconds\n1.png;0,015625\n4.png;0,0625\n16.png;1/4\n64.png;1\n")
+    assert exposure_times(bracket) == clean
     file.write_text("file,seconds\n1.png,1,5\n")
     with pytest.raises(InputError, match="line 2"):
         exposure_times(bracket)

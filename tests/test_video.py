@@ -101,6 +101,36 @@ def test_everything_but_the_haze_is_kept(name, settings, tmp_path, cli):
     assert clear[2].std() > 1.2 * before[2].std()
 
 
+@pytest.mark.parametrize(
+    ("name", "codec", "layout"),
+    [
+        ("a.webm", "libvpx-vp9", "yuv420p"),
+        ("a.avi", "mpeg4", "yuv420p"),
+        ("a.avi", "mjpeg", "yuvj420p"),
+        ("a.avi", "libx264", "yuv420p"),
+        ("a.ts", "libx264", "yuv420p"),
+        ("a.mov", "prores_ks", "yuv422p10le"),
+        ("a.mp4", "libx265", "yuv420p10le"),
+        ("a.mp4", "libx264", "gray"),
+        ("a.mkv", "ffv1", "gbrp16le"),
+        ("a.mkv", "ffv1", "bgr0"),
+    ],
+)
+def test_other_codecs_and_containers(name, codec, layout, tmp_path, cli):
+    with av.open(tmp_path / name, "w") as out:
+        video = out.add_stream(codec, 25)
+        video.width, video.height, video.pix_fmt = 128, 96, layout
+        for index in range(6):
+            picture = np.full((96, 128, 3), (100 + 9 * index, 120, 200), np.uint8)
+            out.mux(video.encode(av.VideoFrame.from_ndarray(picture, "rgb24")))
+        out.mux(video.encode())
+    cli("dehaze", tmp_path / name, "-o", tmp_path / "out", "--strength", 0)
+    before, after = contents(tmp_path / name), contents(tmp_path / "out" / name)
+    assert [tags[1:3] for tags in after[0]] == [tags[1:3] for tags in before[0]]
+    assert np.diff([tags[0] for tags in after[0]]).tolist() == [Fraction(1, 25)] * 5
+    assert np.abs(after[2] - before[2]).mean() < 2 / 255
+
+
 def test_real_videos(data, tmp_path, cli):
     source = data / "formats" / "video" / "phone_rotated.mov"
     cli("dehaze", source, "-o", tmp_path)

@@ -4,7 +4,6 @@ import warnings
 from typing import Any
 
 import torch
-from fvcore.nn import FlopCountAnalysis
 from torch import nn
 
 from ..errors import ZooError
@@ -14,6 +13,8 @@ from ..nets import Network, lower
 def by_fvcore(net: nn.Module, example: torch.Tensor) -> int:
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
+        from fvcore.nn import FlopCountAnalysis  # importing it warns too
+
         analysis = FlopCountAnalysis(net, example)
         counts = (
             analysis.unsupported_ops_warnings(False).uncalled_modules_warnings(False).by_operator()

@@ -39,19 +39,28 @@ def exposure_times(folder: Path) -> dict[Path, float]:
 def _read_times(path: Path) -> dict[Path, float]:
     with decoding(path, "UTF-8 text"):
         lines = path.read_text(encoding="utf-8-sig").splitlines()
+    # Spreadsheets use semicolons where the comma is the decimal mark.
+    delimiter = max(
+        ",;\t", key=next((line for line in lines if "seconds" in line.lower()), "").count
+    )
     rows = [
         (number, [cell.strip() for cell in row])
-        for number, row in enumerate(csv.reader(lines, skipinitialspace=True), 1)
+        for number, row in enumerate(
+            csv.reader(lines, delimiter=delimiter, skipinitialspace=True), 1
+        )
     ]
     rows = [(number, cells) for number, cells in rows if any(cells)]
     names = [cell.lower() for cell in rows[0][1]] if rows else []
     if not {"file", "seconds"} <= set(names):
-        raise InputError(f"{path} must start with the comma-separated header file,seconds")
+        raise InputError(f"{path} must start with the header file,seconds")
     times = {}
     for number, cells in rows[1:]:
         row = dict(zip(names, cells, strict=False))
         try:
-            file, seconds = path.parent / row["file"], float(Fraction(row["seconds"]))
+            file, seconds = (
+                path.parent / row["file"],
+                float(Fraction(row["seconds"].replace(",", "."))),
+            )
             if any(cells[len(names) :]) or seconds <= 0 or file in times:
                 raise ValueError
         except (KeyError, ValueError, ZeroDivisionError, OverflowError) as error:

@@ -1,5 +1,6 @@
 """Streaming a video through a function, and carrying everything else in the file across."""
 
+from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import closing
 from pathlib import Path
@@ -79,6 +80,7 @@ def transform_video(
 def _read(reader: Any, video: Any, source: Path) -> Iterator[Any]:
     """Other tracks' packets and `(frame, rgb)` pairs, in the file's order."""
     to_rgb, packets, frames, end = VideoReformatter(), 0, 0, 0.0
+    slots: deque[int] = deque()  # AVI stores no display times; frames take their packets' in turn
     with decoding(source, "a video"):
         for packet in reader.demux():
             if packet.is_corrupt:
@@ -89,8 +91,12 @@ def _read(reader: Any, video: Any, source: Path) -> Iterator[Any]:
                 yield from [packet] * bool(packet.size)
                 continue
             packets += bool(packet.size)
+            if packet.size and reader.format.name == "avi":
+                slots.append(packet.dts)
             for frame in packet.decode():
                 frames += 1
+                if slots:
+                    frame.pts = slots.popleft()
                 rgb = to_rgb.reformat(
                     frame, format=_RGB, interpolation=_SCALING, src_color_range=frame.color_range
                 )
@@ -134,13 +140,13 @@ class _Writer:
 
     def _encoder(self) -> Any:
         video, held = self.video, self.container.supported_codecs
-        codec = next(
-            name
-            for name in (video.codec_context.codec.canonical_name, "h264", "vp9")
-            if name in _ENCODERS and _ENCODERS[name][0] in held
-        )
+        choices = (video.codec_context.codec.canonical_name, "h264", "vp9")
+        # MPEG-TS lists no codecs at all.
+        codec = next((c for c in choices if c in _ENCODERS and _ENCODERS[c][0] in held), "h264")
         odd = video.width % 2 or video.height % 2
         name, options = _ENCODERS[codec]
+        if self.container.format.name == "avi":  # it has no timestamps to reorder frames by
+            options = options | {"bf": "0"}
         stream = self.container.add_stream(
             name, rate=video.guessed_rate or video.average_rate, options=options
         )

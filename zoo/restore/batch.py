@@ -6,7 +6,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
-from ..errors import ZooError
+from ..errors import ZooError, first_line
 from .plan import Item
 
 # Overlapping keeps several pictures in memory, so larger results than this go one at a time.
@@ -47,6 +47,8 @@ class Outcome:
                 if str(self.item.source) in str(error)
                 else f"{self.item.source}: {error}"
             )
+        except Exception as error:  # even a fault of ours must not cost the other files
+            self.error = f"{self.item.source}: unexpected {type(error).__name__}: {first_line(error)}; please report it"
         return self
 
 
