@@ -28,6 +28,11 @@ def sha256(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
+def is_litter(name: str) -> bool:
+    """Whether a file or folder is one that file managers and archivers leave behind."""
+    return name.startswith((".", "__MACOSX"))
+
+
 def size_on_disk(path: Path) -> int:
     return sum(map(size_on_disk, path.iterdir())) if path.is_dir() else path.stat().st_size
 

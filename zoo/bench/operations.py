@@ -47,7 +47,7 @@ class Operations:
 
     @torch.no_grad()
     def __init__(self, net: Network) -> None:
-        self.channels, lowered = 1 if net.identity.task == "hdr" else 3, lower(net)
+        self.channels, lowered = net.identity.architecture.input_channels, lower(net)
         # fvcore has to run the network, so it counts a small picture, and the formula must agree.
         example = torch.zeros(1, self.channels, 21, 38)
         counted, expected = by_fvcore(lowered, example), by_formula(lowered, example)

@@ -1,6 +1,5 @@
 """The baseline that a user gets without the zoo: `torch.onnx.export` and a default ONNX Runtime session."""
 
-import numpy as np
 import onnxruntime
 
 from ..errors import UnavailableError
@@ -8,10 +7,11 @@ from ..export.job import Job
 from ..export.onnx import trace
 from ..export.pipeline import quiet
 from ..nets import Network
-from ..runtimes import GraphInfo, Session
+from ..runtimes import GraphInfo
+from ..runtimes.onnx import Runner
 
 
-class Plain(Session):
+class Plain(Runner):
     def __init__(self, net: Network, device: str) -> None:
         if device != "cpu":
             raise UnavailableError("the plain baseline runs on the CPU only")
@@ -20,6 +20,3 @@ class Plain(Session):
             self.session = onnxruntime.InferenceSession(
                 trace(Job(net, self.info)).SerializeToString()
             )
-
-    def __call__(self, *inputs: np.ndarray) -> np.ndarray:
-        return self.session.run(None, dict(zip(self.info.input_names, inputs, strict=True)))[0]

@@ -21,8 +21,7 @@ from ..errors import ZooError
 from ..files import size_on_disk
 from ..nets import build, create, save
 from ..registry import Identity, resolve
-from ..registry.architectures import DEFAULT_MODELS, REFERENCE_MODELS
-from ..registry.hub import is_hub
+from ..registry.architectures import REFERENCE_MODELS
 from ..restore import load
 from ..restore.sessions import RUNTIMES, cache_path, fastest_runtime
 from ..runtimes import format_of, open_graph
@@ -44,13 +43,13 @@ Row = dict[str, Any]
 
 @dataclass(frozen=True)
 class Settings:
-    runtimes: Sequence[str] = ("auto",)
-    precisions: Sequence[str] = ("fp32",)
-    sizes: Sequence[tuple[int, int]] = SIZES
-    device: str = "cpu"
-    budget: float = 5.0
-    baselines: bool = True
-    untrained: bool = False
+    runtimes: Sequence[str]
+    precisions: Sequence[str]
+    sizes: Sequence[tuple[int, int]]
+    device: str
+    budget: float
+    baselines: bool
+    untrained: bool
 
 
 def hardware(device: str) -> dict[str, Any]:
@@ -92,9 +91,8 @@ def benchmark(
 
 def _fresh(model: str, folder: Path) -> str:
     with torch.random.fork_rng(devices=[]):
-        torch.default_generator.manual_seed(
-            0
-        )  # the same bytes each time, so that its export is cached
+        # The same bytes each time, so that its export is cached.
+        torch.default_generator.manual_seed(0)
         net = create(model, pretrained=False)
     path = folder / f"{net.identity.name}.safetensors"
     save(net, path, tag="untrained")
@@ -111,7 +109,7 @@ class _Run:
     def add(self, model: str) -> None:
         settings = self.settings
         sizes = sorted(settings.sizes, key=math.prod)
-        if not is_hub(model) and (entry := format_of(Path(model))):
+        if entry := format_of(model):
             info = open_graph(Path(model)).info
             identity, sizes = info.identity, [info.size] if info.size else sizes
             choices = [(entry.name, info.precision)]
@@ -132,9 +130,8 @@ class _Run:
             label = f"{identity.name} {runtime} {precision}"
             self.announce(label)
             try:
-                load(
-                    model, runtime, precision, settings.device
-                )  # exports here, outside the timed process
+                # Any export happens here, outside the timed process.
+                load(model, runtime, precision, settings.device)
                 timings = self._time(model, runtime, precision, sizes)
             except ZooError as error:
                 self.not_run.append(f"{label}: {error}")
@@ -182,8 +179,8 @@ class _Run:
         """Against the same architecture, or for a lite model against its paper's main network."""
         if not self.settings.baselines:
             return {}
-        name = identity.architecture.name
-        reference = REFERENCE_MODELS[identity.task] if name in DEFAULT_MODELS.values() else name
+        entry = identity.architecture
+        reference = REFERENCE_MODELS[entry.task] if entry.is_lite else entry.name
         ratios: Row = {"baseline": reference}
         for baseline in BASELINES if self.settings.device == "cpu" else ("eager",):
             self.announce(f"{reference} {baseline}")
@@ -200,7 +197,7 @@ class _Run:
 
 
 def _file_bytes(model: str, runtime: str, precision: str) -> int | None:
-    if format_of(Path(model)):
+    if format_of(model):
         path = Path(model)
     elif format_name := RUNTIMES[runtime]:
         path = cache_path(resolve(model), format_name, precision)

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ..errors import InputError
+from ..files import is_litter
 from ..media.photos import PHOTO_SUFFIXES
 from ..media.radiance import RADIANCE_SUFFIXES
 from ..registry import Task
@@ -30,7 +31,7 @@ class Pair:
 
 def visible(folder: Path) -> list[Path]:
     """A folder's entries, less what file managers and archivers leave behind."""
-    return sorted(path for path in folder.iterdir() if not path.name.startswith((".", "__MACOSX")))
+    return sorted(path for path in folder.iterdir() if not is_litter(path.name))
 
 
 def subfolder(folder: Path, names: tuple[str, ...]) -> Path | None:

@@ -24,7 +24,7 @@ class Job:
 
     def example(self, batch: int = 1, size: tuple[int, int] = TRACE_SIZE) -> tuple[Tensor, ...]:
         """Inputs to trace with."""
-        channels = 1 if self.info.identity.task == "hdr" else 3
+        channels = self.info.identity.architecture.input_channels
         picture = np.full((*(self.info.size or size), channels), 0.25, np.float32)
         arrays = graph_inputs([picture] * (1 if self.info.size else batch), self.info)
         return tuple(map(torch.from_numpy, arrays))

@@ -11,7 +11,7 @@ from ..media.calibration import calibrate
 from ..media.frames import FRAME_SUFFIXES, read_frame
 from ..media.photos import PHOTO_SUFFIXES, read_rgb
 from ..media.pixels import from_unit, to_unit
-from ..media.sensor import Layout
+from ..media.sensor import Layout, centre_crop
 from ..registry.architectures import DEFAULT_RATIO
 from ..runtimes import GraphInfo
 from ..simulation import scenes
@@ -81,12 +81,12 @@ def calibration_inputs(info: GraphInfo, folder: Path | None) -> Iterator[Inputs]
             sensor = calibrate(frame)
             mosaic = Layout(sensor.cfa, sensor.phase).inner(sensor.normalise(frame.mosaic))
             whole = mosaic[: len(mosaic) // 4 * 4, : mosaic.shape[1] // 2 * 2]
-            top, left = (
-                max(0, have - want) // 8 * 4 for have, want in zip(whole.shape, size, strict=True)
+            middle = centre_crop(whole, *size)
+            crop = np.pad(
+                middle,
+                [(0, want - have) for want, have in zip(size, middle.shape, strict=True)],
+                "wrap",
             )
-            crop = np.pad(whole[top:, left:], ((0, size[0]), (0, size[1])), "wrap")[
-                : size[0], : size[1]
-            ]
             yield graph_inputs([crop[..., None]], info, sensor.ratio)
         else:
             photo = cv2.resize(read_rgb(path), size[::-1], interpolation=cv2.INTER_AREA)

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from ..evaluate.quality import MAIN, published_scores
-from ..registry import DEFAULT_MODELS, Identity, Tag
+from ..registry import Identity, Tag
 
 PAPERS = {
     "dehaze": "Das and Dutta, *Fast Deep Multi-patch Hierarchical Network for Nonhomogeneous Image Dehazing*, CVPRW 2020",
@@ -50,7 +50,7 @@ def score_cell(scores: dict[str, float]) -> str:
 
 
 def limits(tag: Tag, identity: Identity) -> str:
-    lite = tag.architecture in DEFAULT_MODELS.values()
+    lite = identity.architecture.is_lite
     if identity.task == "hdr":
         text = "Trained and scored on simulated captures only, at ratios from 2 to 40; no real dual-exposure sensor was available."
         return (

@@ -52,6 +52,11 @@ def scaled(pixels: np.ndarray, factor: float) -> np.ndarray:
     )
 
 
+def shrunk(pixels: np.ndarray, side: int) -> np.ndarray:
+    """Scaled down, if need be, until no side is longer than `side`."""
+    return scaled(pixels, min(1.0, side / max(pixels.shape[:2])))
+
+
 def strips(height: int, width: int, pixels: int = 250_000) -> list[slice]:
     """Row ranges to work through a picture with, so that temporaries stay small."""
     rows = max(1, pixels // width)

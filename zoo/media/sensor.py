@@ -118,3 +118,12 @@ class Layout:
         """The frame, or its truth, less the rows and column before the first whole cell."""
         top, left = self.margin(len(pixels))
         return self.turn(pixels)[-top % 4 :, left:]
+
+
+def centre_crop(pixels: np.ndarray, height: int, width: int) -> np.ndarray:
+    """Up to that much of a frame's middle, cut at multiples of four so that its layout stays."""
+    top, left = (
+        max(0, have - want) // 8 * 4
+        for have, want in zip(pixels.shape, (height, width), strict=False)
+    )
+    return pixels[top : top + height, left : left + width]

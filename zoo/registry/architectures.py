@@ -35,6 +35,14 @@ class Architecture:
     runtimes: tuple[str, ...] = ("ncnn", "openvino", "onnx")  # fastest first, on a CPU
     default_tag: str = "v1"
 
+    @property
+    def input_channels(self) -> int:
+        return 1 if self.task == "hdr" else 3
+
+    @property
+    def is_lite(self) -> bool:
+        return self.name in DEFAULT_MODELS.values()
+
 
 def _paper_hdr(name: str, summary: str, parameters: int, options: HdrOptions) -> Architecture:
     return Architecture(

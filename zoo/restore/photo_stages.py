@@ -11,7 +11,7 @@ import numpy as np
 from ..errors import InputError
 from ..media.photo_writer import write_photo
 from ..media.photos import Photo, read_photo
-from ..media.pixels import scaled
+from ..media.pixels import shrunk
 from .dehazer import Dehazer
 from .plan import Item
 from .steady import Steady
@@ -64,10 +64,6 @@ class PhotoStages:
         clear, original = content
         # First, since a rerun takes the main output as proof that the item is done.
         if original and (self.overwrite or not comparison_path(item.target).exists()):
-            pair = np.hstack([_preview(original.colour), _preview(clear.colour)])
+            pair = np.hstack([shrunk(photo.colour, PREVIEW_SIDE) for photo in (original, clear)])
             write_photo(comparison_path(item.target), Photo(pair, icc=clear.icc))
         return [*clear.losses, *write_photo(item.target, clear)]
-
-
-def _preview(pixels: np.ndarray) -> np.ndarray:
-    return scaled(pixels, min(1.0, PREVIEW_SIDE / max(pixels.shape[:2])))

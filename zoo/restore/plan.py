@@ -9,6 +9,7 @@ from itertools import takewhile
 from pathlib import Path
 
 from ..errors import InputError, OutputError
+from ..files import is_litter
 
 
 @dataclass(frozen=True)
@@ -74,7 +75,7 @@ def _expand(
     roots, results = [], out.resolve()
 
     def wanted(path: Path, root: Path) -> bool:
-        hidden = any(part.startswith((".", "__MACOSX")) for part in path.relative_to(root).parts)
+        hidden = any(map(is_litter, path.relative_to(root).parts))
         # An output folder inside an input folder holds earlier results.
         earlier = root.resolve() in results.parents and path.resolve().is_relative_to(results)
         return path.suffix.lower() in readable and not hidden and not earlier and not path.is_dir()

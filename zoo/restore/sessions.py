@@ -35,7 +35,7 @@ def open_session(
     # TensorRT is one of ONNX Runtime's providers, which its runner takes as a device.
     place = f"tensorrt:{device.partition(':')[2]}" if runtime == "tensorrt" else device
 
-    if not is_hub(model) and (entry := format_of(Path(model))):
+    if entry := format_of(model):
         if runtime != "auto" and (RUNTIMES.get(runtime) or runtime) != entry.name:
             raise InputError(
                 f"{model} is a file for {entry.name}, not {runtime}; leave the runtime out"

@@ -6,6 +6,8 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from ..errors import ModelError, UnavailableError, ZooError, first_line
+from ..files import StrPath
+from ..registry.hub import is_hub
 from .graph import Session
 
 
@@ -44,8 +46,10 @@ FORMATS = {
 }
 
 
-def format_of(path: Path) -> Format | None:
-    return next((entry for entry in FORMATS.values() if entry.suffix == path.suffix.lower()), None)
+def format_of(model: StrPath) -> Format | None:
+    """The format of an exported file, by its suffix; None for any other kind of model."""
+    suffix = None if is_hub(model) else Path(model).suffix.lower()
+    return next((entry for entry in FORMATS.values() if entry.suffix == suffix), None)
 
 
 def open_graph(path: Path, device: str = "cpu") -> Session:

@@ -9,7 +9,8 @@ import torch
 from ..datasets.examples import with_input
 from ..datasets.splits import DataSet
 from ..errors import InputError
-from ..media.pixels import scaled
+from ..media.pixels import shrunk
+from ..media.sensor import centre_crop
 from ..media.side_by_side import side_by_side
 from ..metrics import psnr, pu_psnr
 from ..nets import Network
@@ -41,11 +42,9 @@ class Validator:
 
     def _reduced(self, picture: np.ndarray, side: int) -> np.ndarray:
         """A mosaic is cropped, on its grid; a photo is scaled, so that it stays a whole scene."""
-        height, width = picture.shape[:2]
-        if self.task == "hdr":
-            top, left = (max(0, size - side) // 8 * 4 for size in (height, width))
-            return picture[top : top + side, left : left + side].copy()
-        return scaled(picture, min(1.0, side / max(height, width)))
+        return (
+            centre_crop(picture, side, side).copy() if self.task == "hdr" else shrunk(picture, side)
+        )
 
     @torch.no_grad()
     def __call__(self, net: Network) -> tuple[dict[str, float], dict[str, np.ndarray]]:
