@@ -76,6 +76,13 @@ def test_inputs_and_existing_files_are_safe(tmp_path, cli):
     assert np.array_equal(read_photo(source).colour, PHOTO)
 
 
+def test_a_comparison_never_replaces_an_input(tmp_path, cli):
+    inputs = [save(tmp_path / name, PHOTO) for name in ("a.jpg", "out/a.jpg.compare.jpg")]
+    done = cli("dehaze", *inputs, "-o", tmp_path / "out", "--compare", "--overwrite", code=1)
+    assert "is an input" in done.errors[0]
+    assert read_photo(inputs[1]).colour.shape == PHOTO.shape
+
+
 def test_a_forced_loss_is_said_once(tmp_path, cli):
     for name in "abc":
         save(tmp_path / "in" / f"{name}.png", np.dstack([PHOTO, PHOTO[..., 0]]))

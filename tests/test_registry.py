@@ -62,6 +62,11 @@ def test_wrong_names(name, message):
         zoo.create(name)
 
 
+def test_other_weights_for_a_hub_model_are_refused():
+    with pytest.raises(ModelError, match="goes with a model name"):
+        zoo.load("hf-hub:me/hdr", weights="mine.safetensors")
+
+
 def test_options_are_checked():
     with pytest.raises(ModelError, match="unknown option 'depth'"):
         zoo.create("rb", False, depth=3)

@@ -40,7 +40,7 @@ def dehaze(
     """Remove haze from photos and videos."""
     from ..media.photos import PHOTO_SUFFIXES
     from ..restore import Dehazer, open_for
-    from ..restore.photo_stages import VIDEO_SUFFIXES, PhotoStages, is_video
+    from ..restore.photo_stages import VIDEO_SUFFIXES, PhotoStages, comparison_path, is_video
     from ..restore.plan import plan
 
     kinds, suffix = PHOTO_SUFFIXES | VIDEO_SUFFIXES, format and _suffix(format, PHOTO_SUFFIXES)
@@ -50,6 +50,7 @@ def dehaze(
         kinds,
         kinds,
         lambda path: path.suffix if is_video(path) else suffix or path.suffix,
+        comparison_path if compare else None,
     )
 
     def stages(tick: Callable[[int], None]) -> "Stages":

@@ -35,8 +35,12 @@ def plan(
     readable: Collection[str],
     writable: Collection[str],
     suffix_for: Callable[[Path], str],
+    companion: Callable[[Path], Path] | None = None,
 ) -> list[Item]:
-    """Files, folders and globs → items. Outputs mirror the inputs' folders below their common one."""
+    """Files, folders and globs → items. Outputs mirror the inputs' folders below their common one.
+
+    `companion` names a further file that is written beside each output.
+    """
     sources, roots = _expand(inputs, out, readable)
     if not sources:
         raise InputError(
@@ -55,10 +59,11 @@ def plan(
 
     # By identity on disk, which also catches links and file systems that ignore case.
     originals = {_identity(source) for source in sources if source.exists()}
-    for item in items:
-        if item.target.exists() and _identity(item.target) in originals:
+    targets = [item.target for item in items]
+    for target in [*targets, *map(companion, targets)] if companion else targets:
+        if target.exists() and _identity(target) in originals:
             raise OutputError(
-                f"{item.target} is an input, which is never overwritten; choose another -o"
+                f"{target} is an input, which is never overwritten; choose another -o"
             )
     return items
 

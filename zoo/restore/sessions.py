@@ -54,6 +54,7 @@ def open_session(
         )
     if (
         is_hub(model)
+        and weights is None
         and precision == "fp32"
         and (RUNTIMES.get(runtime) == "onnx" or (runtime, device) == ("auto", "cpu"))
     ):
