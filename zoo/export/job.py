@@ -1,6 +1,5 @@
 """What every converter is given."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -10,6 +9,7 @@ import torch
 from torch import Tensor, nn
 
 from ..runtimes import GraphInfo
+from . import int8
 from .samples import calibration_inputs, graph_inputs
 
 # Unlike each other and every channel count, so that no size is mistaken for a constant.
@@ -37,5 +37,5 @@ class Job:
         rows = 1 if self.info.io == "uint8" else 2
         return [{0: batch, rows: height, rows + 1: width}, None][: len(self.info.input_names)]
 
-    def calibration_inputs(self) -> Iterator[tuple[np.ndarray, ...]]:
-        return calibration_inputs(self.info, self.calibration)
+    def int8_plan(self, levels: int) -> int8.Plan:
+        return int8.plan(self.module, calibration_inputs(self.info, self.calibration), levels)

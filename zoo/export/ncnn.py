@@ -1,9 +1,9 @@
 """ncnn, through pnnx: a .param file, a .bin file and our metadata."""
 
 import copy
-import shutil
 import subprocess
 import tempfile
+from dataclasses import replace
 from pathlib import Path
 
 import torch
@@ -12,6 +12,7 @@ from torch.nn import functional as F
 
 from ..errors import ExportError, require
 from ..runtimes.ncnn import metadata_path, weights_path
+from . import ncnn_int8
 from .job import Job
 
 
@@ -41,7 +42,9 @@ def convert(job: Job, path: Path) -> None:
     swaps = {
         id(m): _as_subpixel(m) for m in job.module.modules() if isinstance(m, nn.ConvTranspose2d)
     }
-    module = copy.deepcopy(job.module, swaps)
+    job = replace(job, module=copy.deepcopy(job.module, swaps))
+    plan = job.int8_plan(ncnn_int8.LEVELS) if job.info.precision == "int8" else None
+    module = plan.module if plan else job.module
     with tempfile.TemporaryDirectory() as folder:
         torch.jit.trace(module, examples[0], check_trace=False).save(f"{folder}/net.pt")
         # Its Python wrapper ignores failures and leaves files in the working folder.
@@ -54,6 +57,10 @@ def convert(job: Job, path: Path) -> None:
         done = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False)
         if done.returncode:
             raise ExportError(f"pnnx failed: {' '.join(done.stderr.splitlines()[-2:])}")
-        shutil.move(f"{folder}/net.ncnn.param", path)
-        shutil.move(f"{folder}/net.ncnn.bin", weights_path(path))
+        param = Path(folder, "net.ncnn.param").read_text()
+        weights = Path(folder, "net.ncnn.bin").read_bytes()
+    if plan:
+        param, weights = ncnn_int8.to_int8(param, weights, plan)
+    path.write_text(param)
+    weights_path(path).write_bytes(weights)
     metadata_path(path).write_text(job.info.to_json())

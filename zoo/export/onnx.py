@@ -1,5 +1,6 @@
 """ONNX: one self-contained, simplified file."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import onnx
@@ -7,7 +8,7 @@ import onnxsim
 import torch
 
 from ..registry.identity import METADATA_KEY
-from . import reduce
+from . import onnx_fp16, onnx_int8
 from .job import Job
 
 OPSET = 18
@@ -52,10 +53,12 @@ def write(model: onnx.ModelProto, job: Job, path: Path) -> None:
     path.write_bytes(model.SerializeToString())
 
 
+def in_int8(job: Job, round_outputs: bool) -> onnx.ModelProto:
+    plan = job.int8_plan(onnx_int8.LEVELS)
+    return onnx_int8.to_int8(simplified(replace(job, module=plan.module)), plan, round_outputs)
+
+
 def convert(job: Job, path: Path) -> None:
-    model = simplified(job)
-    if job.info.precision == "fp16":
-        model = reduce.to_fp16(model)
-    elif job.info.precision == "int8":
-        model = reduce.to_int8(model, job)
-    write(model, job, path)
+    precision = job.info.precision
+    model = in_int8(job, round_outputs=True) if precision == "int8" else simplified(job)
+    write(onnx_fp16.to_fp16(model) if precision == "fp16" else model, job, path)

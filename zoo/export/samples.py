@@ -17,7 +17,7 @@ from ..runtimes import GraphInfo
 from ..simulation import scenes
 
 Inputs = tuple[np.ndarray, ...]
-CALIBRATION_SIZE = (128, 160)
+CALIBRATION_SIZE = (96, 128)
 MAX_CALIBRATION_FILES = 16
 
 
@@ -61,7 +61,7 @@ def extremes(info: GraphInfo, size: tuple[int, int]) -> list[Inputs]:
 
 def calibration_inputs(info: GraphInfo, folder: Path | None) -> Iterator[Inputs]:
     """The user's own pictures or generated ones, and always the extremes, so that none is clipped."""
-    size = info.size or CALIBRATION_SIZE
+    size = info.size if info.size and info.io == "maps" else CALIBRATION_SIZE
     yield from extremes(info, size)
     if folder is None:
         # Other seeds than the check's, which would otherwise flatter the result.
@@ -69,6 +69,10 @@ def calibration_inputs(info: GraphInfo, folder: Path | None) -> Iterator[Inputs]
             natural(info, size, range(seed, seed + 1), 2 ** (2 + seed % 3))
             for seed in range(100, 108)
         )
+        if (
+            info.identity.task == "dehaze"
+        ):  # haze narrows every range, and users pass clear photos too
+            yield from (graph_inputs([scenes.photo(seed, size)], info) for seed in range(4))
         return
     hdr = info.identity.task == "hdr"
     suffixes = FRAME_SUFFIXES if hdr else PHOTO_SUFFIXES

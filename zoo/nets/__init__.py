@@ -10,11 +10,11 @@ from ..errors import ModelError, WeightsError
 from ..files import StrPath
 from ..registry import Identity, Source, resolve
 from ..registry.source import fresh_identity, is_name
-from .base import Network
+from .base import Network, lower
 from .dehaze_lite import DehazeLite
 from .hdr import HdrNet
 from .hierarchical import Dmphn, Dmshn
-from .svc import SVC, lower
+from .svc import SVC
 from .svc_lite import SvcLite
 from .weights import fill, save
 

@@ -1,5 +1,6 @@
 """What all the networks share."""
 
+import copy
 from contextlib import AbstractContextManager, nullcontext
 from typing import Literal
 
@@ -17,7 +18,30 @@ class Network(nn.Module):
     identity: Identity
 
 
-class Residual(nn.Sequential):
+class Branch(nn.Sequential):
+    """Layers whose result is only added to the main path, and so can bear 8 bits."""
+
+
+class Lowerable(nn.Module):
+    """A layer that has a plainer form for inference."""
+
+    def lowered(self) -> nn.Module:
+        raise NotImplementedError
+
+
+def lower(module: nn.Module) -> nn.Module:
+    """A copy of any module in which every SVC exports as a standard Conv and DepthToSpace."""
+    # Seeding deepcopy's memo swaps each layer wherever it is referenced, the root included.
+    swaps = {id(part): part.lowered() for part in module.modules() if isinstance(part, Lowerable)}
+    return copy.deepcopy(module, swaps)
+
+
+class Skip(Branch):
+    def forward(self, x: Tensor) -> Tensor:
+        return x + super().forward(x)
+
+
+class Residual(Skip):
     """`x + conv(relu(conv(x)))`, the block of both papers."""
 
     def __init__(self, channels: int) -> None:
@@ -26,9 +50,6 @@ class Residual(nn.Sequential):
         last.weight.data.mul_(0.1)
         nn.init.zeros_(last.get_parameter("bias"))
         super().__init__(conv(channels, channels), nn.ReLU(inplace=True), last)
-
-    def forward(self, x: Tensor) -> Tensor:
-        return x + super().forward(x)
 
 
 def to_batch(picture: np.ndarray) -> Tensor:

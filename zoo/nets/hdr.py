@@ -5,7 +5,7 @@ from torch import Tensor, nn
 
 from ..registry.options import FirstLayer, HdrOptions
 from . import exposure
-from .base import Network, Residual, conv, crop_like, pad_to
+from .base import Branch, Network, Residual, conv, crop_like, pad_to
 from .svc import SVC
 
 WIDTH = 64
@@ -40,8 +40,8 @@ def first_layer(kind: FirstLayer, inputs: int) -> nn.Module:
             )
 
 
-def _two_convs(inputs: int, middle: int, outputs: int) -> nn.Sequential:
-    return nn.Sequential(conv(inputs, middle), nn.LeakyReLU(0.1, True), conv(middle, outputs))
+def _two_convs(inputs: int, middle: int, outputs: int) -> list[nn.Module]:
+    return [conv(inputs, middle), nn.LeakyReLU(0.1, True), conv(middle, outputs)]
 
 
 class GuidanceBranch(nn.Module):
@@ -50,8 +50,12 @@ class GuidanceBranch(nn.Module):
     def __init__(self, blocks: int, svc: bool) -> None:
         super().__init__()
         self.svc = SVC(1, WIDTH) if svc else nn.Identity()
-        self.stem = _two_convs(WIDTH if svc else 1, WIDTH, WIDTH)
-        self.blocks = nn.ModuleList(_two_convs(WIDTH, WIDTH // 2, WIDTH) for _ in range(blocks))
+        self.stem = (Branch if svc else nn.Sequential)(
+            *_two_convs(WIDTH if svc else 1, WIDTH, WIDTH)
+        )
+        self.blocks = nn.ModuleList(
+            Branch(*_two_convs(WIDTH, WIDTH // 2, WIDTH)) for _ in range(blocks)
+        )
         self.beta = nn.Parameter(torch.zeros(blocks))
         # The branch has no skips, so torch's default start would fade to nothing within a few blocks.
         for layer in self.blocks.modules():
@@ -69,7 +73,7 @@ class HdrNet(Network):
         self.options = options
         self.first = first_layer(options.first_layer, 2 if options.guidance == "concatenate" else 1)
         self.blocks = nn.ModuleList(Residual(WIDTH) for _ in range(options.blocks))
-        self.last = _two_convs(WIDTH, WIDTH, 3)
+        self.last = nn.Sequential(*_two_convs(WIDTH, WIDTH, 3))
         self.guide = None
         if options.guidance in ("egb", "svc_egb"):
             self.guide = GuidanceBranch(options.blocks, svc=options.guidance == "svc_egb")
@@ -95,7 +99,12 @@ class HdrNet(Network):
                 x = block(x)
         else:
             g = self.guide.stem(self.guide.svc(values * mask))
-            betas = self.guide.beta.to(g.dtype).unbind()
+            # As numbers, ncnn multiplies and adds them in one pass.
+            betas = (
+                self.guide.beta.tolist()
+                if torch.jit.is_tracing()
+                else self.guide.beta.to(g.dtype).unbind()
+            )
             for block, guide, beta in zip(self.blocks, self.guide.blocks, betas, strict=True):
                 g = guide(g)
                 x = block(x) + beta * g

@@ -1,6 +1,5 @@
 """Spatially varying convolution (Xu et al. 2021, Equation 3), and its exact lowering."""
 
-import copy
 import math
 
 import torch
@@ -8,7 +7,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from ..errors import ModelError
-from .base import crop_like
+from .base import Lowerable, crop_like
 
 
 class _Phased(nn.Module):
@@ -29,7 +28,7 @@ class _Phased(nn.Module):
         return crop_like(F.pixel_shuffle(self.packed(x), self.stride), x)
 
 
-class SVC(_Phased):
+class SVC(_Phased, Lowerable):
     """A size-keeping convolution with its own kernel and bias for each phase of a sensor's pattern.
 
     Output pixel `(row, col)` uses `weight[(row % period[0]) * period[1] + col % period[1]]`.
@@ -74,6 +73,9 @@ class SVC(_Phased):
         biases = self.bias.unbind()
         return weight, torch.stack([biases[phase] for *_, phase in cell], dim=1).flatten()
 
+    def lowered(self) -> nn.Module:
+        return LoweredSVC(self)
+
     def extra_repr(self) -> str:
         _, outputs, inputs, kernel, _ = self.weight.shape
         return f"{inputs}, {outputs}, kernel_size={kernel}, period={self.period}"
@@ -92,10 +94,3 @@ class LoweredSVC(_Phased):
 
     def strided_filter(self) -> tuple[Tensor, Tensor | None]:
         return self.weight, self.bias
-
-
-def lower(module: nn.Module) -> nn.Module:
-    """A copy of any module in which every SVC exports as a standard Conv and DepthToSpace."""
-    # Seeding deepcopy's memo swaps each layer wherever it is referenced, the root included.
-    swaps = {id(layer): LoweredSVC(layer) for layer in module.modules() if isinstance(layer, SVC)}
-    return copy.deepcopy(module, swaps)

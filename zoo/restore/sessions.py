@@ -15,7 +15,7 @@ from ..runtimes import FORMATS, GraphInfo, Session, format_of, open_graph
 from ..runtimes.graph import PRECISIONS
 
 # Raise this whenever a change to the networks or converters changes the graphs.
-EXPORTER_VERSION = 1
+EXPORTER_VERSION = 2
 # Runtime → the format that it runs; None for PyTorch, which runs the network itself.
 RUNTIMES = {
     "onnx": "onnx", "tensorrt": "onnx", "openvino": "openvino", "ncnn": "ncnn",

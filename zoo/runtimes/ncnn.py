@@ -25,6 +25,9 @@ class Runner(Session):
         options = self.net.opt
         options.use_vulkan_compute = options.use_bf16_storage = options.use_fp16_arithmetic = False
         options.use_fp16_storage = options.use_fp16_packed = self.info.precision == "fp16"
+        options.use_winograd63_convolution = (
+            False  # 4×4 tiles are as fast, more exact and need less memory
+        )
         if self.net.load_param(str(path)) or self.net.load_model(str(weights_path(path))):
             raise RuntimeError("ncnn refused its layers or weights")
 
@@ -35,10 +38,10 @@ class Runner(Session):
     def _one(self, *inputs: np.ndarray) -> np.ndarray:
         with self.net.create_extractor() as extractor:
             for index, array in enumerate(inputs):
-                # Cloned, since layers work in place and expect ncnn's own alignment.
-                extractor.input(
-                    f"in{index}", self.ncnn.Mat(np.require(array, requirements="W")).clone()
-                )
+                # Cloned, since layers work in place and expect ncnn's own alignment. A Mat does not
+                # keep its array alive, so the array needs a name.
+                writable = np.require(array, requirements="W")
+                extractor.input(f"in{index}", self.ncnn.Mat(writable).clone())
             status, result = extractor.extract("out0")
             if status:
                 raise MemoryError(f"ncnn stopped with status {status}")

@@ -31,8 +31,8 @@ FORMATS = {
     for entry in (
         Format("onnx", ".onnx", ("onnxruntime",), ("fp32", "fp16", "int8"), gpu=True),
         Format("openvino", ".xml", ("openvino",), ("fp32", "fp16", "bf16", "int8")),
-        Format("ncnn", ".param", ("ncnn", "pnnx"), ("fp32", "fp16"), bytes_io=False),
-        Format("litert", ".tflite", ("ai_edge_litert",), ("fp32",), any_size=False),
+        Format("ncnn", ".param", ("ncnn", "pnnx"), ("fp32", "fp16", "int8"), bytes_io=False),
+        Format("litert", ".tflite", ("ai_edge_litert",), ("fp32", "fp16", "int8"), any_size=False),
         Format(
             "coreml",
             ".mlpackage",

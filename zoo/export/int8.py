@@ -1,0 +1,133 @@
+"""Choosing a network's 8-bit weights and ranges, for every format.
+
+Only the convolutions inside a `Branch` are rounded. They hold most of the arithmetic, and the sums
+that they add to stay float, so rounding does not pile up or band the picture.
+"""
+
+import copy
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from ..nets.base import Branch, Skip
+from .samples import Inputs
+
+PATCHES = 300  # from each call of a layer
+DAMPING = 0.003
+Range = tuple[float, float]
+
+
+@dataclass(frozen=True)
+class Rounded:
+    """One convolution in 8 bits. Both ranges include zero."""
+
+    weights: np.ndarray  # int8
+    steps: np.ndarray  # for each output channel
+    takes: Range
+    gives: Range  # before any activation
+
+
+@dataclass(frozen=True)
+class Plan:
+    module: nn.Module  # still float, but with weights that round without loss
+    layers: dict[bytes, Rounded]  # by the float weights' bytes, since converters rename layers
+
+
+@dataclass
+class _Seen:
+    """What passed through one convolution."""
+
+    draw: torch.Generator
+    patches: list[Tensor] = field(default_factory=list)
+    ends: list[list[float]] = field(default_factory=list)
+    swing: float = 0.0  # the output's furthest from the bias
+
+    def __call__(self, layer: nn.Conv2d, inputs: tuple[Tensor], output: Tensor) -> None:
+        (x,), side, step = inputs, layer.kernel_size[0], layer.stride[0]
+        self.ends.append([float(end) for tensor in (x, output) for end in tensor.aminmax()])
+        self.swing = max(
+            self.swing, float((output - layer.get_parameter("bias").view(-1, 1, 1)).abs().max())
+        )
+        windows = F.pad(x[0], [side // 2] * 4).unfold(1, side, step).unfold(2, side, step)
+        rows, cols = (torch.randint(n, (PATCHES,), generator=self.draw) for n in output.shape[2:])
+        self.patches.append(
+            windows[:, rows, cols].transpose(0, 1).reshape(PATCHES, layer.groups, -1)
+        )
+
+    def ranges(self) -> tuple[Range, Range]:
+        ends = np.array(self.ends)
+        low, high = ends.min(0, initial=0), ends.max(0, initial=1e-6)
+        return (float(low[0]), float(high[1])), (float(low[2]), float(high[3]))
+
+
+class _Shift(nn.Module):
+    def __init__(self, bias: Tensor) -> None:
+        super().__init__()
+        self.bias = nn.Buffer(bias.detach().view(1, -1, 1, 1))
+
+    def forward(self, x: Tensor) -> Tensor:
+        return x + self.bias
+
+
+@torch.no_grad()
+def plan(module: nn.Module, calibration: Iterable[Inputs], levels: int) -> Plan:
+    """`levels` is the largest integer weight."""
+    module, draw = copy.deepcopy(module), torch.Generator().manual_seed(0)
+    branches = {
+        branch: {layer: _Seen(draw) for layer in branch if isinstance(layer, nn.Conv2d)}
+        for branch in module.modules()
+        if isinstance(branch, Branch)
+    }
+    seen = {layer: record for records in branches.values() for layer, record in records.items()}
+    hooks = [layer.register_forward_hook(record) for layer, record in seen.items()]
+    for inputs in calibration:
+        module(*map(torch.from_numpy, inputs))
+    for hook in hooks:
+        hook.remove()
+
+    layers, idle = {}, {}
+    for branch, records in branches.items():
+        first, *_, last = records
+        low, high = seen[first].ranges()[0]
+        # A block that never moves its input by half a step has rounded to its bias.
+        if isinstance(branch, Skip) and seen[last].swing < (high - low) / 255 / 2:
+            idle[id(branch)] = _Shift(last.get_parameter("bias"))
+            continue
+        for layer, record in records.items():
+            weights, steps = _round(layer, torch.cat(record.patches).transpose(0, 1), levels)
+            layers[layer.weight.numpy().tobytes()] = Rounded(weights, steps, *record.ranges())
+    return Plan(copy.deepcopy(module, idle), layers)
+
+
+def _round(layer: nn.Conv2d, patches: Tensor, levels: int) -> tuple[np.ndarray, np.ndarray]:
+    """Round a layer in place, given `groups×samples×taps` of its input (Frantar et al. 2022).
+
+    Taps are rounded one by one. Neighbouring pixels and channels move together, so the taps still to
+    come can cancel most of each error, and the bias cancels its mean.
+    """
+    mean = patches.mean(1, keepdim=True)
+    covariance = ((patches - mean).mT @ (patches - mean)).double()
+    variances = covariance.diagonal(dim1=1, dim2=2)
+    order = variances.sum(0).argsort(descending=True, stable=True)  # the last errors remain
+    variances += DAMPING * variances.mean(1, keepdim=True) + 1e-12
+    inverse = torch.cholesky_inverse(torch.linalg.cholesky(covariance[:, order][:, :, order]))
+    factor = torch.linalg.cholesky(inverse)
+    shares = (factor / factor.diagonal(dim1=1, dim2=2)[:, None]).float().contiguous()
+
+    original = layer.weight.reshape(layer.groups, -1, patches.shape[2])
+    steps = original.abs().amax(2, keepdim=True).clamp(min=1e-9) / levels
+    wanted = (original / steps).mT[:, order].contiguous()
+    whole, errors = torch.zeros_like(wanted), torch.zeros_like(wanted)
+    for tap in range(len(order)):
+        target = wanted[:, tap] - (shares[:, tap, None, :tap] @ errors[:, :tap])[:, 0]
+        whole[:, tap] = target.round().clamp(-levels, levels)
+        errors[:, tap] = target - whole[:, tap]
+
+    whole = whole[:, order.argsort()].mT
+    layer.get_parameter("bias").add_(((original - whole * steps) @ mean.mT).flatten())
+    layer.weight.copy_((whole * steps).reshape_as(layer.weight))
+    return whole.reshape_as(layer.weight).to(torch.int8).numpy(), steps.flatten().numpy()

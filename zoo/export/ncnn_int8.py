@@ -1,0 +1,35 @@
+"""Writing an 8-bit plan into ncnn's two files, as its `ncnn2int8` tool would."""
+
+import io
+import math
+import struct
+
+import numpy as np
+
+from .int8 import Plan
+
+LEVELS = 127
+_INT8_TAG = struct.pack("<I", 0x000D4B38)
+
+
+def to_int8(param: str, weights: bytes, plan: Plan) -> tuple[str, bytes]:
+    """The .bin file has no index: each layer's line says how much of it is that layer's."""
+    lines, source, parts = param.splitlines(), io.BytesIO(weights), []
+    for number, line in enumerate(lines):
+        kind, *words = line.split()
+        keys = dict(word.split("=") for word in words if "=" in word)
+        if kind == "MemoryData":
+            parts.append(source.read(4 * math.prod(int(keys.get(key, 1)) for key in "012")))
+        elif kind in ("Convolution", "ConvolutionDepthWise"):
+            tag, kernel = source.read(4), source.read(4 * int(keys["6"]))
+            bias = source.read(4 * int(keys["0"]) * int(keys["5"]))
+            if layer := plan.layers.get(kernel):
+                lines[number] += " 8=1"
+                tag, kernel = _INT8_TAG, layer.weights.tobytes() + bytes(-layer.weights.size % 4)
+                # It has no zero points, and multiplies by scales where others divide by steps.
+                scales = np.append(1 / layer.steps, LEVELS / np.abs(layer.takes).max())
+                bias += scales.astype("<f4").tobytes()
+            parts += [tag, kernel, bias]
+    if source.read():
+        raise ValueError("it has weights in a kind of layer that can't be quantised")
+    return "\n".join(lines) + "\n", b"".join(parts)
