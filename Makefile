@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PYTEST := $(BIN)/pytest -n 2 --dist loadfile
 
-.PHONY: demo test test-all lint docs
+.PHONY: demo test test-all test-gpu lint docs
 
 demo: .venv/.base
 	$(BIN)/zoo demo
@@ -15,6 +15,11 @@ test-all: .venv/.dev-all lint
 	ZOO_CACHE=.venv/cache $(BIN)/python -c "from zoo.export.web import runtime_archive; runtime_archive()"
 	ln -sfn cache/web .venv/mirror
 	$(PYTEST) -m ""
+
+# Parity, then timings beside eager float32. It needs an NVIDIA GPU.
+test-gpu: .venv/.dev
+	ZOO_TEST_GPU=1 $(BIN)/pytest tests/test_gpu.py
+	$(BIN)/zoo bench dmphn_1_2_4 svc_egb --device cuda --precision fp32 --precision fp16
 
 lint: .venv/.dev
 	$(BIN)/ruff check .

@@ -14,7 +14,9 @@ if "PYTEST_XDIST_WORKER" not in os.environ:
 for _name in ("ZOO_MIRROR", "HF_TOKEN", "HF_HUB_CACHE"):
     os.environ.pop(_name, None)
 os.environ |= {"HF_HUB_OFFLINE": "1", "NO_PROXY": "127.0.0.1", "no_proxy": "127.0.0.1"}
-os.environ |= {"CUDA_VISIBLE_DEVICES": "", "OMP_NUM_THREADS": "1"}
+os.environ["OMP_NUM_THREADS"] = "1"
+if not os.environ.get("ZOO_TEST_GPU"):
+    os.environ["CUDA_VISIBLE_DEVICES"] = ""
 
 from zoo.cli import main  # noqa: E402
 

@@ -11,6 +11,7 @@ import numpy as np
 import torch
 from PIL import Image
 
+import zoo
 from zoo.media.pixels import from_unit
 from zoo.media.radiance import write_radiance
 from zoo.metrics import psnr, pu_psnr
@@ -115,3 +116,12 @@ def serving(handler):
             yield f"http://127.0.0.1:{server.server_port}"
         finally:
             server.shutdown()
+
+
+def sample(net, size):
+    return expose(scene(size)) if net.identity.task == "hdr" else hazy(size)
+
+
+def distance(path, net, size=(45, 70)):
+    picture = sample(net, size)
+    return decibels(zoo.load(path)(picture), in_torch(net, picture), net.identity.task == "hdr")

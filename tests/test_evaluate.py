@@ -97,7 +97,7 @@ def test_bench(tmp_path, cli):
         "--precision",
         "fp32",
         "--precision",
-        "int8",
+        "bf16",
     ]
     done = cli(
         "bench", "svc_lite", *arguments, "--no-baselines", "--json", "--plot", tmp_path / "a.png"
@@ -106,7 +106,7 @@ def test_bench(tmp_path, cli):
     (row,) = record["results"]
     assert (row["size"], row["parameters"], row["macs"] // (24 * 32)) == ([24, 32], 314_840, 20_096)
     assert min(row["median_ms"], row["file_bytes"]) > 0
-    assert "not int8" in record["not_run"][0]
+    assert "not bf16" in record["not_run"][0]
     assert read_photo(tmp_path / "a.png").colour.std() > 0
 
 

@@ -8,13 +8,12 @@ import pytest
 import torch
 from helpers import (
     ROOT,
-    decibels,
+    distance,
     expose,
-    haze_set,
     hazy,
-    hazy_bytes,
     in_torch,
     python,
+    sample,
     scene,
     snippets,
     without,
@@ -23,7 +22,7 @@ from torch import nn
 
 import zoo
 from zoo.errors import ExportError, InputError, ModelError, UnavailableError
-from zoo.export import export, parity
+from zoo.export import export
 from zoo.nets.svc import LoweredSVC
 
 heavy = pytest.mark.heavy
@@ -32,15 +31,6 @@ MOBILE_OPERATORS = {
     "Abs", "Reciprocal", "Pad", "Slice", "Split", "Concat", "Reshape", "Resize", "AveragePool", "ReduceMean",
     "DepthToSpace",
 }  # fmt: skip
-
-
-def sample(net, size):
-    return expose(scene(size)) if net.identity.task == "hdr" else hazy(size)
-
-
-def distance(path, net, size=(45, 70)):
-    picture = sample(net, size)
-    return decibels(zoo.load(path)(picture), in_torch(net, picture), net.identity.task == "hdr")
 
 
 @pytest.mark.parametrize(
@@ -84,7 +74,8 @@ def test_fixed_size_graphs_suit_mobile_gpus(name, tmp_path, cli):
     assert {node.op_type for node in graph.node} <= MOBILE_OPERATORS
     assert not any(attribute.s == b"reflect" for node in graph.node for attribute in node.attribute)
     assert max(len(value.type.tensor_type.shape.dim) for value in graph.value_info) == 4
-    with pytest.raises(InputError, match="only 37x54"):
+    message = "only 37x54" if name == "dehaze_lite" else "too short to tile 40"
+    with pytest.raises(InputError, match=message):
         zoo.load(tmp_path / "m.onnx")(sample(zoo.create(name), (40, 54)))
 
 
@@ -162,53 +153,6 @@ def test_core_ml_converts(name, tmp_path, cli):
     done = cli("export", name, "-o", tmp_path / "m.mlpackage", "--size", "45x70")
     assert ("verified" if sys.platform == "darwin" else "not run") in done.out
     assert (tmp_path / "m.mlpackage" / "Manifest.json").exists()
-
-
-@pytest.mark.parametrize(
-    ("name", "file", "precision"),
-    [
-        ("svc_lite", "m.onnx", "fp16"),
-        ("svc_lite", "m.xml", "int8"),
-        ("svc_lite", "m.param", "fp16"),
-        pytest.param("dehaze_lite", "m.xml", "fp16", marks=heavy),
-        pytest.param("dmshn", "m.onnx", "int8", marks=heavy),
-    ],
-)
-def test_reduced_precision(name, file, precision, tmp_path):
-    net = zoo.create(name)
-    report = export(net, tmp_path / file, precision=precision, size=(45, 70))
-    assert distance(tmp_path / file, net) > parity.BOUNDS[precision]
-    assert report.bytes < 3.2 * net.identity.architecture.parameters
-
-
-def test_int8_bytes_interface_calibrated_on_own_photos(tmp_path, cli):
-    path, photos = tmp_path / "m.onnx", haze_set(tmp_path / "set") / "hazy"
-    cli(
-        "export",
-        "dehaze_lite",
-        "-o",
-        path,
-        "--io",
-        "uint8",
-        "--precision",
-        "int8",
-        "--calibration",
-        photos,
-    )
-    result = onnxruntime.InferenceSession(path).run(None, {"photo": hazy_bytes()[None]})[0]
-    assert (result.dtype, result.shape) == (np.uint8, (1, 96, 128, 3))
-    assert np.array_equal(result[0], zoo.load(path)(hazy_bytes()))
-    assert decibels(result[0] / 255, in_torch(zoo.create("dehaze_lite"), hazy())) > 30
-
-
-@pytest.mark.parametrize("name", ["svc_lite", "dehaze_lite", "svc5"])
-@pytest.mark.parametrize("precision", ["fp16", "bf16"])
-def test_half_precision_survives_extremes(name, precision):
-    restore, exact = zoo.load(name, "torch", precision), zoo.load(name, "torch")
-    hot = np.zeros((12, 12) if "svc" in name else (12, 12, 3), np.float32)
-    hot[6, 6] = 1
-    for picture in (hot, 1 - hot):
-        assert np.abs(restore(picture) - exact(picture)).mean() < 0.03
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,6 @@
 """Letting reading, inference and writing run at the same time."""
 
+import os
 from collections import deque
 from collections.abc import Generator, Iterable
 from concurrent.futures import ThreadPoolExecutor
@@ -7,6 +8,10 @@ from typing import Any, TypeVar
 
 T = TypeVar("T")
 _END: Any = object()
+
+
+def usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def prefetched(items: Iterable[T], ahead: int = 2) -> Generator[T, None, None]:

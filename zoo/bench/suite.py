@@ -20,6 +20,7 @@ import torch
 from ..errors import ZooError
 from ..files import size_on_disk
 from ..nets import build, create, save
+from ..overlap import usable_cores
 from ..registry import Identity, resolve
 from ..registry.architectures import REFERENCE_MODELS
 from ..restore import load
@@ -59,9 +60,7 @@ def hardware(device: str) -> dict[str, Any]:
     return {
         "cpu": name[1] if name else platform.processor(),
         "instructions": torch.backends.cpu.get_cpu_capability(),
-        "cores": len(os.sched_getaffinity(0))
-        if hasattr(os, "sched_getaffinity")
-        else os.cpu_count(),
+        "cores": usable_cores(),
         "gpu": None if device == "cpu" else torch.cuda.get_device_name(device),
         "versions": {
             key: packages[key]

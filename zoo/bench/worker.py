@@ -88,16 +88,15 @@ def measure(request: Request) -> Iterator[dict[str, Any]]:
         first = _seconds(call)
         for _ in range(4 * (request.device != "cpu")):  # until the CUDA graph is captured
             first = _seconds(call)
-        runs = min(
-            MAX_RUNS, max(3 if first < request.budget / 5 else 1, int(SECONDS_A_SIZE / first))
-        )
+        # Never fewer than three: ONNX Runtime's second call also allocates, and the median drops it.
+        runs = min(MAX_RUNS, max(3, int(SECONDS_A_SIZE / first)))
         times = [_seconds(call) for _ in range(runs)]
         low, median, high = np.percentile(times, [25, 50, 75])
         seconds_a_pixel = median / (height * width) * (restore.info.io != "maps")
         yield {
             "size": [height, width],
             "median_ms": round(median * 1e3, 3),
-            "spread_ms": round((high - low) * 1e3, 3) if runs > 1 else None,
+            "spread_ms": round((high - low) * 1e3, 3),
             "runs": runs,
             "peak_bytes": peak_memory(),
         }

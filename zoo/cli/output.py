@@ -2,7 +2,9 @@
 
 import json
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -53,3 +55,13 @@ def progress() -> "Progress":
         console=_console(stderr=True, soft_wrap=True),
         redirect_stdout=False,
     )
+
+
+@contextmanager
+def counting(description: str, total: int) -> Iterator[Callable[..., None]]:
+    """Yields a function that takes `completed=` or `advance=`. Logs get no bar, nor its import time."""
+    if not sys.stderr.isatty():
+        yield lambda **change: None
+        return
+    with progress() as bar:
+        yield partial(bar.update, bar.add_task(description, total=total))

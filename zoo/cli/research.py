@@ -100,6 +100,7 @@ def evaluate(
     scale: Annotated[
         float | None, Option(min=0.01, max=4, help="Dehazing: resize the pairs first.")
     ] = None,
+    size: Annotated[str | None, Option(help="Dehazing: resize the pairs to HxW first.")] = None,
     ratio: Annotated[
         float | None, Option(min=1.01, max=1024, help="HDR: simulate new captures at this ratio.")
     ] = None,
@@ -114,6 +115,7 @@ def evaluate(
     as_json: shared.Json = False,
 ) -> None:
     """Score a model or a baseline, per image and on average."""
+    fixed = shared.parse_size(size) if size else None
     from ..evaluate.scoring import Conditions
     from ..evaluate.scoring import evaluate as run
 
@@ -125,13 +127,19 @@ def evaluate(
 
     try:
         record = run(
-            model, data, Conditions(clear, scale, ratio, bits, raw_colours),
+            model, data, Conditions(clear, scale, ratio, bits, raw_colours, fixed),
             extras=["lpips"] * lpips + ["cvvdp"] * cvvdp, pictures=pictures, track=track,
             weights=weights, runtime=runtime, precision=precision, device=device,
         )  # fmt: skip
     finally:
         if bar.live.is_started:
             bar.stop()
+    if record["resized_to"] and not fixed:
+        tell(
+            "The pairs were resized to this graph's one size. To compare, give others --size {}x{}.".format(
+                *record["resized_to"]
+            )
+        )
     if as_json:
         print_json(record)
         return

@@ -9,7 +9,7 @@ from typer import Argument, Exit, Option
 from ..errors import InputError, OutputError
 from ..registry import DEFAULT_MODELS
 from . import options as shared
-from .output import complain, progress, tell
+from .output import complain, counting, tell
 
 if TYPE_CHECKING:
     from ..restore.batch import Stages
@@ -130,10 +130,9 @@ def _run(
     failed = 0
     told: set[str] = set()
     if todo:
-        bar = progress()
-        task = bar.add_task("Restoring", total=len(todo))
-        stages = make_stages(lambda frames: bar.advance(task, 1 / frames if frames else 0))
-        with bar:
+        # The model loads first, since an export would take over the stream that the bar draws on.
+        stages = make_stages(lambda frames: update(advance=1 / frames if frames else 0))
+        with counting("Restoring", len(todo)) as update:
             for done, outcome in enumerate(run_batch(todo, stages), 1):
                 if outcome.error:
                     failed += 1
@@ -141,7 +140,7 @@ def _run(
                 for note in sorted(set(outcome.notes) - told):
                     told.add(note)
                     tell(f"{outcome.item.source.name}: {note}")
-                bar.update(task, completed=done)
+                update(completed=done)
     kept = len(items) - len(todo)
     if len(items) > 1 or not failed:
         extras = f", {failed} failed" * bool(

@@ -1,7 +1,7 @@
 """One model over one folder of pairs."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from statistics import fmean
 from typing import Any
@@ -13,7 +13,7 @@ from ..datasets.pairs import Pair, find_pairs
 from ..errors import InputError
 from ..media.photo_writer import write_photo
 from ..media.photos import Photo
-from ..media.pixels import scaled
+from ..media.pixels import resized, scaled
 from ..media.side_by_side import side_by_side
 from ..metrics import score
 from ..registry.architectures import DEFAULT_RATIO, Task
@@ -35,12 +35,13 @@ class Conditions:
     ratio: float | None = None
     bits: int | None = None
     raw_colours: bool = False
+    size: tuple[int, int] | None = None
 
     def example(self, pair: Pair, task: Task) -> Complete:
         recaptured = self.ratio or self.bits or self.raw_colours
-        if (self.clear or self.scale) if task == "hdr" else recaptured:
+        if (self.clear or self.scale or self.size) if task == "hdr" else recaptured:
             raise InputError(
-                "clear and scale are for dehazers; ratio, bits and raw colours for HDR models"
+                "clear, scale and size are for dehazers; ratio, bits and raw colours for HDR models"
             )
         if recaptured:
             truth = read_example(pair, task).truth.clip(0, 1) * (
@@ -58,18 +59,21 @@ class Conditions:
                 scaled(picture, self.scale).clip(0, 1),
                 scaled(truth, self.scale).clip(0, 1),
             )
+        if self.size:
+            picture, truth = (resized(x, self.size).clip(0, 1) for x in (picture, truth))
         return truth if self.clear else picture, truth, stated
 
 
-def _method(model: str, settings: dict[str, Any]) -> Baseline:
+def _method(model: str, settings: dict[str, Any]) -> tuple[Baseline, tuple[int, int] | None]:
+    """With the only size that it takes, if it has one."""
     if model in BASELINES:
-        return BASELINES[model]
+        return BASELINES[model], None
     restore = load(model, **settings)
     if isinstance(restore, HdrRestorer):
         return Baseline(
             "hdr", lambda mosaic, ratio: restore(mosaic[..., 0], ratio or DEFAULT_RATIO)
-        )
-    return Baseline("dehaze", lambda photo, _: restore(photo))
+        ), None
+    return Baseline("dehaze", lambda photo, _: restore(photo)), restore.only_size
 
 
 def evaluate(
@@ -85,7 +89,8 @@ def evaluate(
     """`{"mean": {metric: value}, "images": [{"name": …, metric: value}]}`. `settings` go to `zoo.load`."""
     if not data.is_dir():
         raise InputError(f"{data} is not a folder")
-    subject = _method(model, settings)
+    subject, only_size = _method(model, settings)
+    conditions = replace(conditions, size=conditions.size or only_size)
     pairs = find_pairs(data, subject.task)
     if not pairs:
         layout = "hazy/ and clear/" if subject.task == "dehaze" else "capture/ and truth/"
@@ -109,6 +114,7 @@ def evaluate(
         "task": subject.task,
         "simulated_inputs": pairs[0].input is None
         or bool(conditions.ratio or conditions.bits or conditions.raw_colours),
+        "resized_to": conditions.size,
         "mean": {metric: fmean(image[metric] for image in scores.values()) for metric in metrics},
         "images": [{"name": name, **values} for name, values in scores.items()],
     }

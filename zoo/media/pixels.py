@@ -45,11 +45,16 @@ def from_unit(values: np.ndarray, dtype: DTypeLike) -> np.ndarray:
     return values.astype(dtype, copy=False)
 
 
-def scaled(pixels: np.ndarray, factor: float) -> np.ndarray:
-    size = [max(1, round(side * factor)) for side in pixels.shape[1::-1]]
+def resized(pixels: np.ndarray, size: Sequence[int]) -> np.ndarray:
+    """`size` is the height and the width."""
+    smaller = size[0] < pixels.shape[0] or size[1] < pixels.shape[1]
     return cv2.resize(
-        pixels, size, interpolation=cv2.INTER_AREA if factor < 1 else cv2.INTER_LINEAR
+        pixels, size[::-1], interpolation=cv2.INTER_AREA if smaller else cv2.INTER_LINEAR
     )
+
+
+def scaled(pixels: np.ndarray, factor: float) -> np.ndarray:
+    return resized(pixels, [max(1, round(side * factor)) for side in pixels.shape[:2]])
 
 
 def shrunk(pixels: np.ndarray, side: int) -> np.ndarray:

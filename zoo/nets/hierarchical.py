@@ -35,8 +35,6 @@ def decoder() -> nn.Sequential:
 class Hierarchy(Network):
     """Three encoder–decoder pairs. `N×3×H×W` RGB in 0–1 → the same, clipped outside training."""
 
-    multiple: int
-
     def __init__(self, own_first_level: bool = True) -> None:
         super().__init__()
         self.encoder_lv3, self.decoder_lv3 = encoder(), decoder()
@@ -48,15 +46,13 @@ class Hierarchy(Network):
         raise NotImplementedError
 
     def forward(self, photo: Tensor) -> Tensor:
-        centred = pad_to(photo, self.multiple, "replicate") - 0.5
+        centred = pad_to(photo, self.identity.architecture.multiple, "replicate") - 0.5
         clear = crop_like(self.levels(centred), photo).to(photo.dtype) + 0.5
         return clear if self.training else clear.clamp(0, 1)
 
 
 class Dmphn(Hierarchy):
     """Equations 2–11: quarters, then halves, then the whole picture."""
-
-    multiple = 8
 
     def __init__(self, options: Options) -> None:
         super().__init__()
@@ -74,8 +70,6 @@ class Dmphn(Hierarchy):
 
 class Dmshn(Hierarchy):
     """Equations 12–19: quarter scale, then half, then full."""
-
-    multiple = 16
 
     def __init__(self, options: DmshnOptions) -> None:
         super().__init__(own_first_level=options.wiring == "paper")

@@ -32,7 +32,9 @@ class Architecture:
     tiling: Tiling
     # To bound memory: the most pixels that run whole, and the pixels of a larger picture's tiles.
     pixel_limits: tuple[int, int] = (MAX_PIXELS, MAX_PIXELS)
-    runtimes: tuple[str, ...] = ("ncnn", "openvino", "onnx")  # fastest first, on a CPU
+    # Fastest first, on a CPU.
+    runtimes: tuple[str, ...] = ("ncnn", "openvino", "onnx")
+    int8_runtimes: tuple[str, ...] = ("openvino", "ncnn", "onnx")
     default_tag: str = "v1"
 
     @property
@@ -46,7 +48,16 @@ class Architecture:
 
 def _paper_hdr(name: str, summary: str, parameters: int, options: HdrOptions) -> Architecture:
     return Architecture(
-        name, "hdr", summary, "HdrNet", options, parameters, 1, "exact", (310_000, 160_000)
+        name,
+        "hdr",
+        summary,
+        "HdrNet",
+        options,
+        parameters,
+        1,
+        "exact",
+        (310_000, 160_000),
+        int8_runtimes=("ncnn", "openvino", "onnx"),
     )
 
 
@@ -55,7 +66,8 @@ ARCHITECTURES = {
     for entry in (
         Architecture(
             "dehaze_lite", "dehaze", "Edge dehazer that reads the haze off a thumbnail",
-            "DehazeLite", Options(), 1_570_752, 1, "maps", runtimes=("onnx", "openvino"),
+            "DehazeLite", Options(), 1_570_752, 1, "maps",
+            runtimes=("onnx", "openvino"), int8_runtimes=("onnx",),
         ),
         Architecture(
             "dmphn_1_2_4", "dehaze", "Deep multi-patch hierarchical network",

@@ -35,18 +35,25 @@ def _check(photo: np.ndarray, strength: float) -> None:
 class Dehazer:
     def __init__(self, session: Session) -> None:
         self.session, self.info = session, session.info
-        self.limits = tiles.limits_of(session)
+        self.limits = self.info.identity.architecture.pixel_limits
+        # This network reads the whole scene, so tiles or filling would change its result.
+        one_size = self.info.identity.architecture.tiling == "maps" and self.info.io != "maps"
+        self.only_size = self.info.size if one_size else None
 
     def __call__(self, photo: np.ndarray, strength: float = 1.0) -> np.ndarray:
         """`H×W×3` RGB as uint8, uint16 or float in 0–1 → the same. `strength` 0 gives the input."""
         _check(photo, strength)
+        if self.only_size not in (None, photo.shape[:2]):
+            raise InputError(
+                "this graph takes only {}x{} (height x width), not {}x{}; export it for that size".format(
+                    *self.only_size or (), *photo.shape[:2]
+                )
+            )
         pixels = np.ascontiguousarray(
             photo, np.float32 if photo.dtype.kind == "f" else photo.dtype.name
         )
         if self.info.io == "maps":
             clear = maps.apply(pixels, tiles.run(self.session, maps.guide(pixels)))
-        elif photo[..., 0].size <= self.limits[0]:
-            clear = self._whole(pixels, pixels.dtype)
         else:
             clear = self._tiled(pixels)
         if strength < 1:
@@ -61,7 +68,9 @@ class Dehazer:
 
     def _tiled(self, pixels: np.ndarray) -> np.ndarray:
         height, width = pixels.shape[:2]
-        all_rows, all_cols = tiles.plan(pixels.shape, self.limits, MARGIN)
+        all_rows, all_cols = tiles.plan(pixels.shape, self.limits, MARGIN, self.info.size)
+        if len(all_rows) == len(all_cols) == 1:
+            return self._whole(pixels, pixels.dtype)
         total = np.zeros(pixels.shape, np.float32)
         for rows, cols in product(all_rows, all_cols):
             tile = self._whole(pixels[rows.read, cols.read], total.dtype)
@@ -73,6 +82,7 @@ class Dehazer:
 def _fade(span: tiles.Span, length: int) -> np.ndarray:
     """A tile's weight along one axis. Neighbours' weights add up to 1."""
     position = np.arange(span.read.start, span.read.stop, dtype=np.float32) + 0.5
-    rise = (position - span.own.start) / (2 * FADE) + 0.5 if span.own.start else np.inf
-    fall = (span.own.stop - position) / (2 * FADE) + 0.5 if span.own.stop < length else np.inf
-    return np.minimum(np.minimum(rise, fall), np.ones_like(position)).clip(0)
+    ones = np.ones_like(position)
+    rise = (position - span.own.start) / (2 * FADE) + 0.5 if span.own.start else ones
+    fall = (span.own.stop - position) / (2 * FADE) + 0.5 if span.own.stop < length else ones
+    return rise.clip(0, 1) + fall.clip(0, 1) - 1

@@ -15,7 +15,7 @@ from . import tiles
 class HdrRestorer:
     def __init__(self, session: Session) -> None:
         self.session, self.info = session, session.info
-        self.limits = tiles.limits_of(session)
+        self.limits = self.info.identity.architecture.pixel_limits
 
     def __call__(
         self,
@@ -38,7 +38,7 @@ class HdrRestorer:
         radiance = np.empty((*mosaic.shape, 3), np.float32)
         ratios = np.array([ratio], np.float32)
         for rows, cols in product(
-            *tiles.plan(frame.shape, self.limits, self.info.identity.options.reach)
+            *tiles.plan(frame.shape, self.limits, self.info.identity.options.reach, self.info.size)
         ):
             tile = tiles.run(
                 self.session, sensor.normalise(frame[rows.read, cols.read])[None], ratios

@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from ..media.pixels import peak, strips
+from ..overlap import usable_cores
 from ..registry.architectures import GUIDE_SIDE
 
 _DEPTHS = {"uint8": cv2.CV_8U, "uint16": cv2.CV_16U, "float32": cv2.CV_32F}
@@ -42,6 +43,6 @@ def apply(photo: np.ndarray, maps: np.ndarray) -> np.ndarray:
         if result.dtype.kind == "f":
             result[rows].clip(0, 1, out=result[rows])
 
-    with ThreadPoolExecutor(min(MAX_THREADS, cv2.getNumberOfCPUs())) as pool:
+    with ThreadPoolExecutor(min(MAX_THREADS, usable_cores())) as pool:
         list(pool.map(fill, strips(height, width, STRIP_PIXELS)))
     return result

@@ -72,7 +72,8 @@ def open_session(
 def fastest_runtime(architecture: Architecture, precision: str, device: str) -> str:
     if device != "cpu":
         return "torch"
-    formats = (FORMATS[name] for name in architecture.runtimes)
+    names = architecture.int8_runtimes if precision == "int8" else architecture.runtimes
+    formats = (FORMATS[name] for name in names)
     return next((f.name for f in formats if precision in f.precisions and f.installed), "torch")
 
 

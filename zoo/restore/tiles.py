@@ -26,16 +26,32 @@ class Span:
 
 
 def plan(
-    shape: tuple[int, ...], limits: tuple[int, int], margin: int
+    shape: tuple[int, ...],
+    limits: tuple[int, int],
+    margin: int,
+    fixed: tuple[int, int] | None = None,
 ) -> tuple[list[Span], list[Span]]:
-    """Rows and columns of tiles. `limits` is an architecture's `pixel_limits`."""
+    """Rows and columns of tiles, within an architecture's `pixel_limits` or a graph's `fixed` size."""
     (height, width), (whole, pixels) = shape[:2], limits
+    if fixed:
+        return _fitted(height, fixed[0], margin), _fitted(width, fixed[1], margin)
     if height * width <= whole:
         return _spans(height, height, 0), _spans(width, width, 0)
     side = max(math.isqrt(pixels), 4 * margin)
     # A narrow picture is cut along its length only.
     tall, wide = max(side, pixels // width), max(side, pixels // height)
     return _spans(height, tall, margin), _spans(width, wide, margin)
+
+
+def _fitted(length: int, side: int, margin: int) -> list[Span]:
+    if length <= side:
+        return _spans(length, length, 0)
+    if side < 3 * margin:
+        raise InputError(
+            f"this graph's side of {side} is too short to tile {length} pixels; "
+            f"export it at the picture's size, or at {3 * margin} or more"
+        )
+    return _spans(length, side - GRID, margin)  # cuts move by up to a grid step
 
 
 def _spans(length: int, longest: int, margin: int) -> list[Span]:
@@ -53,22 +69,22 @@ def _spans(length: int, longest: int, margin: int) -> list[Span]:
     ]
 
 
-def limits_of(session: Session) -> tuple[int, int]:
-    """A graph of one fixed size takes the picture whole or not at all."""
-    return UNTILED if session.info.size else session.info.identity.architecture.pixel_limits
+def _filled(picture: np.ndarray, axis: int, length: int, period: int) -> np.ndarray:
+    """Lengthened by repeating its last `period` lines."""
+    index, have = np.arange(length), picture.shape[axis]
+    index[have:] = have - period + (index[have:] - have) % period
+    return picture if length == have else picture.take(index, axis, mode="clip")
 
 
 def run(session: Session, picture: np.ndarray, *others: np.ndarray) -> np.ndarray:
-    """One batch of one through the graph, with its size and result checked."""
+    """One batch of one through the graph, filled out to its size if it has one, and checked."""
     info = session.info
-    found = picture.shape[:2] if info.io == "uint8" else picture.shape[1:]
-    if info.size and found != info.size:
-        raise InputError(
-            "this graph takes only {}x{} (height x width), not {}x{}; export it for that size".format(
-                *info.size, *found
-            )
-        )
+    rows = int(info.io != "uint8")
+    height, width = picture.shape[rows : rows + 2]
+    for axis, length in enumerate(info.size or (), rows):
+        picture = _filled(picture, axis, length, 4 if info.identity.task == "hdr" else 1)
     result = session(np.ascontiguousarray(picture[None]), *others)[0]
+    result = result[:, :height, :width] if rows else result[:height, :width]
     if result.dtype.kind == "f" and not np.isfinite(result.sum()):
         raise OutputError(
             f"{info.identity.name} gave values that are not finite in {info.precision}; use fp32"

@@ -1,12 +1,12 @@
 """LiteRT (TensorFlow Lite) on the CPU."""
 
-import os
 import zipfile
 from pathlib import Path
 
 import numpy as np
 
 from ..errors import require
+from ..overlap import usable_cores
 from ..registry.identity import METADATA_KEY
 from .graph import GraphInfo, Session
 
@@ -17,7 +17,7 @@ class Runner(Session):
         # As in LiteRT's own metadata tools, extra files are a zip at the end of the model.
         with zipfile.ZipFile(path) as archive:
             self.info = GraphInfo.from_json(archive.read(METADATA_KEY))
-        interpreter = litert.Interpreter(str(path), num_threads=os.cpu_count())
+        interpreter = litert.Interpreter(str(path), num_threads=usable_cores())
         self.run = interpreter.get_signature_runner()
 
     def __call__(self, *inputs: np.ndarray) -> np.ndarray:

@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from ..errors import UnavailableError, require
+from ..overlap import usable_cores
 from ..registry.identity import METADATA_KEY
 from .graph import GraphInfo, Session
 
@@ -30,8 +31,8 @@ class Runner(Session):
         options = ort.SessionOptions()
         options.log_severity_level = 3
         # Its own default counts the host's cores, whatever this process may use.
-        if hasattr(os, "sched_getaffinity") and len(os.sched_getaffinity(0)) != os.cpu_count():
-            options.intra_op_num_threads = len(os.sched_getaffinity(0))
+        if usable_cores() != os.cpu_count():
+            options.intra_op_num_threads = usable_cores()
         # Otherwise idle threads keep spinning while the next file is decoded.
         options.add_session_config_entry("session.force_spinning_stop", "1")
         # A plan per input size holds a second copy of the working memory.

@@ -54,8 +54,11 @@ class Tuned(Eager):
 
     def run(self, *inputs: Tensor) -> Tensor:
         dtype = DTYPES[self.info.precision]
+        # Its cache of cast weights does not go with CUDA graphs.
         reduced = (
-            torch.autocast(self.device.type, dtype) if dtype != torch.float32 else nullcontext()
+            torch.autocast(self.device.type, dtype, cache_enabled=False)
+            if dtype != torch.float32
+            else nullcontext()
         )
         # cuDNN's default, TF32, is not float32.
         with reduced, torch.backends.cudnn.flags(enabled=True, allow_tf32=False):
