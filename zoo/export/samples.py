@@ -60,20 +60,19 @@ def extremes(info: GraphInfo, size: tuple[int, int]) -> list[Inputs]:
 
 
 def calibration_inputs(info: GraphInfo, folder: Path | None) -> Iterator[Inputs]:
-    """The user's own pictures or generated ones, and always the extremes, so that none is clipped."""
+    """The user's own pictures, and always generated ones, so that a few files can't narrow a range."""
     size = info.size if info.size and info.io == "maps" else CALIBRATION_SIZE
+    if folder is not None:
+        yield from _own_inputs(info, folder, size)
     yield from extremes(info, size)
-    if folder is None:
-        # Other seeds than the check's, which would otherwise flatter the result.
-        yield from (
-            natural(info, size, range(seed, seed + 1), 2 ** (2 + seed % 3))
-            for seed in range(100, 108)
-        )
-        if (
-            info.identity.task == "dehaze"
-        ):  # haze narrows every range, and users pass clear photos too
-            yield from (graph_inputs([scenes.photo(seed, size)], info) for seed in range(4))
-        return
+    # Other seeds than the check's, which would otherwise flatter the result.
+    for seed in range(100, 108):
+        yield natural(info, size, range(seed, seed + 1), 2 ** (2 + seed % 3))
+    if info.identity.task == "dehaze":  # haze lowers contrast, and users pass clear photos too
+        yield from (graph_inputs([scenes.photo(seed, size)], info) for seed in range(4))
+
+
+def _own_inputs(info: GraphInfo, folder: Path, size: tuple[int, int]) -> Iterator[Inputs]:
     hdr = info.identity.task == "hdr"
     suffixes = FRAME_SUFFIXES if hdr else PHOTO_SUFFIXES
     files = sorted(path for path in folder.rglob("[!.]*") if path.suffix.lower() in suffixes)
