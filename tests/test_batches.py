@@ -124,3 +124,10 @@ def test_errors_are_one_line(arguments, message, tmp_path, cli, monkeypatch):
     save(tmp_path / "a.png", PHOTO)
     (line,) = cli("dehaze", *arguments, code=1).errors
     assert message in line
+
+
+@pytest.mark.parametrize("terminal", [True, False])
+def test_only_a_terminal_gets_a_progress_bar(terminal, tmp_path, cli, monkeypatch):
+    save(tmp_path / "a.png", hazy_bytes())
+    monkeypatch.setattr("sys.stderr.isatty", lambda: terminal)
+    assert ("100%" in cli("dehaze", tmp_path / "a.png", "-o", tmp_path / "b.png").err) == terminal

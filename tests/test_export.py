@@ -252,3 +252,12 @@ def test_a_missing_extra_says_how_to_install_it(tmp_path):
         .stderr.strip()
         .endswith("pip install '.[train]'")
     )
+
+
+def test_ncnn_takes_read_only_arrays():
+    session = zoo.load("svc_lite", "ncnn").session
+    inputs = expose(scene((300, 300)))[None, None], np.float32([16])
+    expected = session(*inputs)
+    for array in inputs:
+        array.flags.writeable = False
+    assert np.array_equal(session(*inputs), expected)

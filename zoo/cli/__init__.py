@@ -1,7 +1,5 @@
 """The `zoo` command: arguments, progress and messages. Commands import what they need when they run."""
 
-import atexit
-import gc
 import sys
 
 import typer
@@ -30,7 +28,6 @@ app.command("publish")(deploy.publish)
 
 def main(*command: str) -> None:
     """Run the command line. The scripts in a clone pass their own command's name."""
-    atexit.register(gc.freeze)  # or Python searches every library for garbage on its way out
     try:
         app([*command, *sys.argv[1:]], prog_name="zoo")
     except ZooError as error:

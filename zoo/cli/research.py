@@ -135,11 +135,8 @@ def evaluate(
         if bar.live.is_started:
             bar.stop()
     if record["resized_to"] and not fixed:
-        tell(
-            "The pairs were resized to this graph's one size. To compare, give others --size {}x{}.".format(
-                *record["resized_to"]
-            )
-        )
+        size = "{}x{}".format(*record["resized_to"])
+        tell(f"The pairs were resized for this graph. To compare, give other models --size {size}.")
     if as_json:
         print_json(record)
         return

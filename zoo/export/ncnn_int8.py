@@ -1,4 +1,4 @@
-"""Writing an 8-bit plan into ncnn's two files, as its `ncnn2int8` tool would."""
+"""Writing an 8-bit plan into ncnn's two files."""
 
 import io
 import math

@@ -50,9 +50,8 @@ class GuidanceBranch(nn.Module):
     def __init__(self, blocks: int, svc: bool) -> None:
         super().__init__()
         self.svc = SVC(1, WIDTH) if svc else nn.Identity()
-        self.stem = (Branch if svc else nn.Sequential)(
-            *_two_convs(WIDTH if svc else 1, WIDTH, WIDTH)
-        )
+        stem = _two_convs(WIDTH if svc else 1, WIDTH, WIDTH)
+        self.stem = Branch(*stem) if svc else nn.Sequential(*stem)  # 8 bits are too few for pixels
         self.blocks = nn.ModuleList(
             Branch(*_two_convs(WIDTH, WIDTH // 2, WIDTH)) for _ in range(blocks)
         )
@@ -99,13 +98,10 @@ class HdrNet(Network):
                 x = block(x)
         else:
             g = self.guide.stem(self.guide.svc(values * mask))
-            # As numbers, ncnn multiplies and adds them in one pass.
-            betas = (
-                self.guide.beta.tolist()
-                if torch.jit.is_tracing()
-                else self.guide.beta.to(g.dtype).unbind()
-            )
-            for block, guide, beta in zip(self.blocks, self.guide.blocks, betas, strict=True):
+            betas = self.guide.beta.to(g.dtype)
+            # Given plain numbers, ncnn multiplies and adds in one pass.
+            scales = betas.tolist() if torch.jit.is_tracing() else betas.unbind()
+            for block, guide, beta in zip(self.blocks, self.guide.blocks, scales, strict=True):
                 g = guide(g)
                 x = block(x) + beta * g
         x = self.last(x).to(mosaic.dtype)

@@ -48,17 +48,9 @@ class Architecture:
 
 def _paper_hdr(name: str, summary: str, parameters: int, options: HdrOptions) -> Architecture:
     return Architecture(
-        name,
-        "hdr",
-        summary,
-        "HdrNet",
-        options,
-        parameters,
-        1,
-        "exact",
-        (310_000, 160_000),
+        name, "hdr", summary, "HdrNet", options, parameters, 1, "exact", (310_000, 160_000),
         int8_runtimes=("ncnn", "openvino", "onnx"),
-    )
+    )  # fmt: skip
 
 
 ARCHITECTURES = {

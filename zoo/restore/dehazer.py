@@ -43,11 +43,10 @@ class Dehazer:
     def __call__(self, photo: np.ndarray, strength: float = 1.0) -> np.ndarray:
         """`H×W×3` RGB as uint8, uint16 or float in 0–1 → the same. `strength` 0 gives the input."""
         _check(photo, strength)
-        if self.only_size not in (None, photo.shape[:2]):
+        if self.only_size and self.only_size != photo.shape[:2]:
+            wanted, found = ("{}x{}".format(*size) for size in (self.only_size, photo.shape))
             raise InputError(
-                "this graph takes only {}x{} (height x width), not {}x{}; export it for that size".format(
-                    *self.only_size or (), *photo.shape[:2]
-                )
+                f"this graph takes only {wanted} (height x width), not {found}; export it for that size"
             )
         pixels = np.ascontiguousarray(
             photo, np.float32 if photo.dtype.kind == "f" else photo.dtype.name

@@ -25,9 +25,8 @@ class Runner(Session):
         options = self.net.opt
         options.use_vulkan_compute = options.use_bf16_storage = options.use_fp16_arithmetic = False
         options.use_fp16_storage = options.use_fp16_packed = self.info.precision == "fp16"
-        options.use_winograd63_convolution = (
-            False  # 4×4 tiles are as fast, more exact and need less memory
-        )
+        # Its 4×4 tiles are at least as fast as its 6×6 ones, and more exact.
+        options.use_winograd63_convolution = False
         if self.net.load_param(str(path)) or self.net.load_model(str(weights_path(path))):
             raise RuntimeError("ncnn refused its layers or weights")
 
