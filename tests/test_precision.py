@@ -99,6 +99,16 @@ def test_only_idle_blocks_round_to_their_bias():
     torch.testing.assert_close(plan.module(smooth(99)), module(smooth(99)), atol=1e-3, rtol=0)
 
 
+def test_only_the_guidance_branchs_idle_end_is_dropped():
+    torch.manual_seed(0)
+    net = zoo.create("rb_egb", pretrained=False, blocks=5).requires_grad_(False)
+    net.guide.beta[:] = torch.tensor([0.1, 0, -0.1, 1e-6, 0])
+    frames = [smooth(seed)[:, :1].clamp(0, 1) for seed in range(5)]
+    plan = int8.plan(net, [(frame.numpy(),) for frame in frames[1:]], 127)
+    assert (len(plan.module.guide.blocks), len(net.guide.blocks)) == (3, 5)
+    torch.testing.assert_close(plan.module(frames[0]), net(frames[0]), atol=1e-3, rtol=0)
+
+
 @pytest.mark.parametrize("suffix", ["onnx", "param"])
 def test_untrained_weights_reach_int8(suffix, tmp_path):
     net = zoo.create("rb_egb", pretrained=False, blocks=2, log=True)

@@ -14,6 +14,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from ..nets.base import Branch, Skip
+from ..nets.hdr import GuidanceBranch
 from .samples import Inputs
 
 PATCHES = 300  # from each call of a layer
@@ -77,30 +78,45 @@ class _Shift(nn.Module):
 def plan(module: nn.Module, calibration: Iterable[Inputs], levels: int) -> Plan:
     """`levels` is the largest integer weight."""
     module, draw = copy.deepcopy(module), torch.Generator().manual_seed(0)
-    branches = {
-        branch: {layer: _Seen(draw) for layer in branch if isinstance(layer, nn.Conv2d)}
-        for branch in module.modules()
-        if isinstance(branch, Branch)
+    branches = (part for part in module.modules() if isinstance(part, Branch))
+    seen: dict[nn.Module, _Seen] = {
+        layer: _Seen(draw)
+        for branch in branches
+        for layer in branch
+        if isinstance(layer, nn.Conv2d)
     }
-    seen = {layer: record for records in branches.values() for layer, record in records.items()}
     hooks = [layer.register_forward_hook(record) for layer, record in seen.items()]
     for inputs in calibration:
         module(*map(torch.from_numpy, inputs))
     for hook in hooks:
         hook.remove()
 
-    layers, idle = {}, {}
-    for branch, records in branches.items():
-        first, *_, last = records
-        low, high = seen[first].ranges()[0]
-        # A block that never moves its input by half a step has rounded to its bias.
-        if isinstance(branch, Skip) and seen[last].swing < (high - low) / 255 / 2:
-            idle[id(branch)] = _Shift(last.get_parameter("bias"))
-            continue
-        for layer, record in records.items():
-            weights, steps = _round(layer, torch.cat(record.patches).transpose(0, 1), levels)
-            layers[layer.weight.numpy().tobytes()] = Rounded(weights, steps, *record.ranges())
-    return Plan(copy.deepcopy(module, idle), layers)
+    _drop_idle_blocks(module, seen)
+    layers = {}
+    for layer in filter(seen.__contains__, module.modules()):
+        assert isinstance(layer, nn.Conv2d)
+        weights, steps = _round(layer, torch.cat(seen[layer].patches).transpose(0, 1), levels)
+        layers[layer.weight.numpy().tobytes()] = Rounded(weights, steps, *seen[layer].ranges())
+    return Plan(module, layers)
+
+
+def _drop_idle_blocks(module: nn.Module, seen: dict[nn.Module, _Seen]) -> None:
+    """What never moves the main path by half an 8-bit step has rounded away."""
+    finest = np.inf
+    for parent in list(module.modules()):
+        for name, block in parent.named_children():
+            if isinstance(block, Skip):
+                half_step = np.ptp(seen[block[0]].ranges()[0]) / 255 / 2
+                finest = min(finest, half_step)
+                if seen[block[-1]].swing < half_step:
+                    setattr(parent, name, _Shift(block[-1].get_parameter("bias")))
+    for guide in (part for part in module.modules() if isinstance(part, GuidanceBranch)):
+        # Each of its blocks feeds the next, so they can only go from the end.
+        for index in range(len(guide.blocks) - 1, 0, -1):
+            *_, last = guide.blocks[index].children()
+            if abs(guide.beta[index]) * np.abs(seen[last].ranges()[1]).max() >= finest:
+                break
+            del guide.blocks[index]
 
 
 def _round(layer: nn.Conv2d, patches: Tensor, levels: int) -> tuple[np.ndarray, np.ndarray]:

@@ -101,8 +101,10 @@ class HdrNet(Network):
             betas = self.guide.beta.to(g.dtype)
             # Given plain numbers, ncnn multiplies and adds in one pass.
             scales = betas.tolist() if torch.jit.is_tracing() else betas.unbind()
-            for block, guide, beta in zip(self.blocks, self.guide.blocks, scales, strict=True):
+            for block, guide, beta in zip(self.blocks, self.guide.blocks, scales, strict=False):
                 g = guide(g)
                 x = block(x) + beta * g
+            for block in self.blocks[len(self.guide.blocks) :]:  # an 8-bit branch may end early
+                x = block(x)
         x = self.last(x).to(mosaic.dtype)
         return exposure.expand(x, self.training) if options.log else x
