@@ -53,11 +53,13 @@ def limits(tag: Tag, identity: Identity) -> str:
     lite = identity.architecture.is_lite
     if identity.task == "hdr":
         text = "Trained and scored on simulated captures only, at ratios from 2 to 40; no real dual-exposure sensor was available."
-        return (
-            text
-            + " The variants got unequal training, so their scores are not the paper's ablation."
-            * (not lite)
-        )
+        if not lite:
+            text += (
+                " The variants got unequal training, so their scores are not the paper's ablation."
+            )
+        if tag.architecture.endswith("egb"):
+            text += " The guidance scales β ended below 0.02, and the branch's later half has next to no effect."
+        return text
     if tag.url:
         return "Made for NH-HAZE's smoke, its validation pictures included. It makes ordinary haze worse and alters clear photos."
     text = "Trained on about 230 scenes. Where haze hides everything, the result is a smudge with little colour; light distant haze is often left."
