@@ -55,7 +55,7 @@ def plot(rows: list[dict[str, Any]], path: Path) -> None:
         size = max(sizes, key=lambda size: (sizes.count(size), size[0] * size[1]))
         column, metric = _AXES[task]
         for row, marker in zip(
-            (row for row in own if row["size"] == size), cycle("os^Dv"), strict=False
+            (row for row in own if row["size"] == size), cycle("os^DvPX"), strict=False
         ):
             axes.scatter(
                 row["median_ms"],
