@@ -7,9 +7,10 @@ import pytest
 from helpers import decibels, expose, haze_set, in_torch, scene
 
 import zoo
+from zoo.errors import InputError
 from zoo.export import export
 from zoo.registry import resolve
-from zoo.restore import Dehazer
+from zoo.restore import Dehazer, tiles
 from zoo.runtimes import GraphInfo
 
 
@@ -35,6 +36,17 @@ def test_hdr_at_any_size(hdr, size, cfa, phase):
 def test_its_own_size_is_exact(hdr):
     frame = expose(scene((150, 161)))
     np.testing.assert_allclose(hdr(frame), in_torch(zoo.create("svc_lite"), frame), atol=1e-4)
+
+
+@pytest.mark.parametrize("reach", [10, 12, 16, 18, 40])
+def test_any_reach_is_tiled_within_the_graph_or_refused(reach):
+    for side in range(8, 130):
+        try:
+            rows, _ = tiles.plan((301, 8), tiles.UNTILED, reach, (side, 8))
+        except InputError:
+            assert side < 3 * (reach + tiles.GRID)
+        else:
+            assert max(span.read.stop - span.read.start for span in rows) <= side
 
 
 class Echo:

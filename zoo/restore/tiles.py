@@ -33,6 +33,7 @@ def plan(
 ) -> tuple[list[Span], list[Span]]:
     """Rows and columns of tiles, within an architecture's `pixel_limits` or a graph's `fixed` size."""
     (height, width), (whole, pixels) = shape[:2], limits
+    margin = math.ceil(margin / GRID) * GRID
     if fixed:
         return _fitted(height, fixed[0], margin), _fitted(width, fixed[1], margin)
     if height * width <= whole:
@@ -55,7 +56,6 @@ def _fitted(length: int, side: int, margin: int) -> list[Span]:
 
 
 def _spans(length: int, longest: int, margin: int) -> list[Span]:
-    margin = math.ceil(margin / GRID) * GRID
     count = 1 if length <= longest else math.ceil((length - 2 * margin) / (longest - 2 * margin))
     inner = length - 2 * margin
     cuts = [
@@ -71,9 +71,12 @@ def _spans(length: int, longest: int, margin: int) -> list[Span]:
 
 def _filled(picture: np.ndarray, axis: int, length: int, period: int) -> np.ndarray:
     """Lengthened by repeating its last `period` lines."""
-    index, have = np.arange(length), picture.shape[axis]
+    have = picture.shape[axis]
+    if have == length:
+        return picture
+    index = np.arange(length)
     index[have:] = have - period + (index[have:] - have) % period
-    return picture if length == have else picture.take(index, axis, mode="clip")
+    return picture.take(index, axis, mode="clip")
 
 
 def run(session: Session, picture: np.ndarray, *others: np.ndarray) -> np.ndarray:
