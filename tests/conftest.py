@@ -18,6 +18,8 @@ os.environ["OMP_NUM_THREADS"] = "1"
 if not os.environ.get("ZOO_TEST_GPU"):
     os.environ["CUDA_VISIBLE_DEVICES"] = ""
 
+import torch  # noqa: E402
+
 from zoo.cli import main  # noqa: E402
 
 
@@ -30,6 +32,12 @@ def loopback_only(monkeypatch):
         return lookup(host, *args, **keywords)
 
     monkeypatch.setattr(socket, "getaddrinfo", guarded)
+
+
+@pytest.fixture(autouse=True)
+def seeded():
+    """A test with a tolerance must see the same numbers in every run and every order."""
+    torch.manual_seed(0)
 
 
 @pytest.fixture(scope="session")
