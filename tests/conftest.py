@@ -10,7 +10,10 @@ import pytest
 # Before anything reads them. The workers of one run inherit, and so share, the export cache.
 if "PYTEST_XDIST_WORKER" not in os.environ:
     _scratch = tempfile.TemporaryDirectory(prefix="zoo-tests-")
-    os.environ |= {"ZOO_CACHE": f"{_scratch.name}/zoo", "HF_HOME": f"{_scratch.name}/hf"}
+    _cache = os.environ.get(
+        "ZOO_TEST_CACHE", f"{_scratch.name}/zoo"
+    )  # to keep exports between runs
+    os.environ |= {"ZOO_CACHE": _cache, "HF_HOME": f"{_scratch.name}/hf"}
 for _name in ("ZOO_MIRROR", "HF_TOKEN", "HF_HUB_CACHE"):
     os.environ.pop(_name, None)
 os.environ |= {"HF_HUB_OFFLINE": "1", "NO_PROXY": "127.0.0.1", "no_proxy": "127.0.0.1"}
@@ -21,6 +24,7 @@ if not os.environ.get("ZOO_TEST_GPU"):
 import torch  # noqa: E402
 
 from zoo.cli import main  # noqa: E402
+from zoo.registry import ARCHITECTURES, all_tasks  # noqa: E402
 
 
 @pytest.fixture(autouse=True)
@@ -38,6 +42,15 @@ def loopback_only(monkeypatch):
 def seeded():
     """A test with a tolerance must see the same numbers in every run and every order."""
     torch.manual_seed(0)
+
+
+@pytest.fixture(autouse=True)
+def only_the_zoos_models():
+    before = [(table, dict(table)) for table in (ARCHITECTURES, all_tasks())]
+    yield
+    for table, entries in before:
+        table.clear()
+        table.update(entries)
 
 
 @pytest.fixture(scope="session")

@@ -12,13 +12,16 @@ import torch
 from PIL import Image
 
 import zoo
+from zoo.datasets import scenes
 from zoo.media.pixels import from_unit
 from zoo.media.radiance import write_radiance
 from zoo.metrics import psnr, pu_psnr
 from zoo.nets.base import to_batch, to_picture
-from zoo.simulation import scenes
+from zoo.tasks import TASKS
+from zoo.tasks.hdr.examples import radiance
 
 ROOT = Path(__file__).parents[1]
+DEHAZE, HDR = TASKS["dehaze"], TASKS["hdr"]
 
 
 def clear(size=(96, 128), index=1):
@@ -34,7 +37,7 @@ def hazy_bytes(size=(96, 128), index=1):
 
 
 def scene(size=(96, 128), index=1):
-    return scenes.radiance(clear(size, index))
+    return radiance(clear(size, index))
 
 
 def expose(truth, cfa="RGGB", phase=0, ratio=16, noise=1.0):
@@ -123,9 +126,9 @@ def serving(handler):
 
 
 def sample(net, size):
-    return expose(scene(size)) if net.identity.task == "hdr" else hazy(size)
+    return expose(scene(size)) if net.identity.task is HDR else hazy(size)
 
 
 def distance(path, net, size=(45, 70)):
     picture = sample(net, size)
-    return decibels(zoo.load(path)(picture), in_torch(net, picture), net.identity.task == "hdr")
+    return decibels(zoo.load(path)(picture), in_torch(net, picture), net.identity.task is HDR)

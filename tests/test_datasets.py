@@ -1,9 +1,8 @@
 import shutil
 
 import pytest
-from helpers import haze_set, hazy_bytes, save
+from helpers import DEHAZE, haze_set, hazy_bytes, save
 
-from zoo.datasets.examples import read_example
 from zoo.datasets.pairs import find_pairs
 from zoo.datasets.splits import find_sets
 from zoo.errors import InputError
@@ -28,7 +27,7 @@ def touch(folder, *names):
 )
 def test_public_layouts(pairs, tmp_path):
     touch(tmp_path, *pairs, *pairs.values(), "._01_hazy.png", "Thumbs.db")
-    found = {pair.input: pair.truth for pair in find_pairs(tmp_path, "dehaze")}
+    found = {pair.input: pair.truth for pair in find_pairs(tmp_path, DEHAZE.examples)}
     assert found == {tmp_path / a: tmp_path / b for a, b in pairs.items()}
 
 
@@ -44,7 +43,7 @@ def test_faults_are_reported_by_name(tmp_path):
     )
     shutil.copy(tmp_path / "hazy/c.png", tmp_path / "clear/c.png")
     with pytest.raises(InputError) as error:
-        find_pairs(tmp_path, "dehaze")
+        find_pairs(tmp_path, DEHAZE.examples)
     for part in (
         "a.png matches no truth",
         "b.png has no input",
@@ -61,13 +60,13 @@ def test_faults_in_the_pixels(size, message, tmp_path):
     save(tmp_path / "hazy/a.png", hazy_bytes((8, 8)))
     save(tmp_path / "clear/a.tif", hazy_bytes(size))
     with pytest.raises(InputError, match=message):
-        read_example(find_pairs(tmp_path, "dehaze")[0], "dehaze")
+        DEHAZE.examples.read(find_pairs(tmp_path, DEHAZE.examples)[0])
 
 
 def test_splits_never_touch_test_data(tmp_path):
     for folder in ("a/train", "a/val", "a/test", "b/train", "b/test", "c", "d/test", "test"):
         haze_set(tmp_path / folder, size=(8, 8))
-    sets = find_sets(tmp_path, "dehaze", ["c/hazy/0.*"])
+    sets = find_sets(tmp_path, DEHAZE.examples, ["c/hazy/0.*"])
     assert [(each.name, len(each.train), len(each.val)) for each in sets] == [
         ("a", 4, 4),
         ("b", 3, 1),
@@ -79,4 +78,4 @@ def test_splits_never_touch_test_data(tmp_path):
         for pair in each.train + each.val
     )
     with pytest.raises(InputError, match="test folder"):
-        find_sets(tmp_path / "a" / "test", "dehaze", [])
+        find_sets(tmp_path / "a" / "test", DEHAZE.examples, [])

@@ -3,11 +3,12 @@ import json
 import numpy as np
 import pytest
 import torch
-from helpers import haze_set, hdr_set, scene
+from helpers import decibels, haze_set, hdr_set, scene
 
 from zoo.evaluate.quality import published_scores
 from zoo.media.photos import read_photo
-from zoo.metrics import pu21, score, suites
+from zoo.metrics import perceptual, pu21
+from zoo.tasks.hdr.scoring import cvvdp, pu_scores
 
 
 def mean(cli, *arguments):
@@ -22,8 +23,8 @@ def test_pu21_reference_values():
 
 def test_scores_of_flat_pictures():
     flat = np.ones((16, 16, 3), np.float32)
-    assert score("dehaze", flat * 0.5, flat * 0.6)["psnr"] == pytest.approx(20)
-    scores, gap = score("hdr", flat * 5, flat / 40), 527.4939 - 256.3839
+    assert decibels(flat * 0.5, flat * 0.6) == pytest.approx(20)
+    scores, gap = pu_scores(flat * 5, flat / 40), 527.4939 - 256.3839
     assert [scores["pu_mae"], scores["pu_mae_y"], scores["pu_mse"]] == pytest.approx(
         [gap, gap, gap**2], rel=1e-4
     )
@@ -33,23 +34,17 @@ def test_scores_of_flat_pictures():
 def test_colour_video_vdp():
     truth = scene()
     noisy = truth + np.random.default_rng(0).normal(0, 0.02, truth.shape).astype(np.float32)
-    assert (
-        score("hdr", noisy, truth, ["cvvdp"])["cvvdp"]
-        < score("hdr", truth, truth, ["cvvdp"])["cvvdp"]
-        == 10
-    )
+    assert cvvdp(noisy, truth) < cvvdp(truth, truth) == 10
 
 
 def test_lpips(monkeypatch):
     lpips = pytest.importorskip("lpips")
     # The trained AlexNet is a download, so this checks the wiring on a random one.
-    monkeypatch.setattr(suites, "_lpips_model", lambda: lpips.LPIPS(pnet_rand=True, verbose=False))
-    truth = scene()
-    assert (
-        score("dehaze", 1 - truth, truth, ["lpips"])["lpips"]
-        > score("dehaze", truth, truth, ["lpips"])["lpips"]
-        == 0
+    monkeypatch.setattr(
+        perceptual, "_lpips_model", lambda: lpips.LPIPS(pnet_rand=True, verbose=False)
     )
+    truth = scene()
+    assert perceptual.lpips(1 - truth, truth) > perceptual.lpips(truth, truth) == 0
 
 
 def test_models_and_baselines_share_the_command(tmp_path, cli):

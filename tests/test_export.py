@@ -7,6 +7,7 @@ import onnxruntime
 import pytest
 import torch
 from helpers import (
+    HDR,
     ROOT,
     distance,
     expose,
@@ -54,7 +55,7 @@ def test_onnx_runs_bare_at_any_size(name, tmp_path, cli):
         json.loads(session.get_modelmeta().custom_metadata_map["clearshot_zoo"])["architecture"]
         == name
     )
-    hdr = net.identity.task == "hdr"
+    hdr = net.identity.task is HDR
     for shape in ((1, 1, 1), (2, 15, 14), (1, 9, 61), (3, 50, 3)):
         x = torch.rand(shape[0], 1 if hdr else 3, *shape[1:])
         feed = {"mosaic": x.numpy(), "ratio": np.float32([6])} if hdr else {"photo": x.numpy()}
@@ -165,7 +166,7 @@ def test_core_ml_converts(name, tmp_path, cli):
     [
         (["-o", "m.tflite"], "needs a fixed size"),
         (["-o", "m.onnx", "--precision", "bf16"], "not bf16"),
-        (["-o", "m.onnx", "--io", "uint8"], "for dehazers"),
+        (["-o", "m.onnx", "--io", "uint8"], "RGB photos"),
         (["-o", "m.onnx", "--size", "12"], "height x width"),
         (["-o", "m.onnx", "--format", "ncnn"], "end in .param"),
         (["-o", "m.engine"], "no export format"),

@@ -10,8 +10,10 @@ import zoo
 from zoo.errors import InputError
 from zoo.export import export
 from zoo.registry import resolve
-from zoo.restore import Dehazer, tiles
+from zoo.registry.architectures import UNTILED
+from zoo.restore.photos import PhotoRestorer
 from zoo.runtimes import GraphInfo
+from zoo.strategies import tiles
 
 
 @pytest.fixture(scope="module")
@@ -42,7 +44,7 @@ def test_its_own_size_is_exact(hdr):
 def test_any_reach_is_tiled_within_the_graph_or_refused(reach):
     for side in range(8, 130):
         try:
-            rows, _ = tiles.plan((301, 8), tiles.UNTILED, reach, (side, 8))
+            rows, _ = tiles.plan((301, 8), UNTILED, reach, (side, 8))
         except InputError:
             assert side < 3 * (reach + tiles.GRID)
         else:
@@ -63,7 +65,7 @@ def test_dehazing_tiles_fit_the_graph_and_add_up(seed):
     draw = random.Random(seed).randint
     session = Echo((draw(192, 330), draw(192, 330)), ("float", "uint8")[seed % 2])
     photo = np.random.default_rng(seed).integers(0, 256, (draw(1, 800), draw(1, 800), 3), np.uint8)
-    assert np.array_equal(Dehazer(session)(photo), photo)
+    assert np.array_equal(PhotoRestorer(session)(photo), photo)
 
 
 def test_a_one_size_dehazer_is_scored_at_that_size(tmp_path, cli):

@@ -8,8 +8,8 @@ from zoo.errors import InputError
 from zoo.media.photos import read_photo
 from zoo.media.pixels import from_unit
 from zoo.media.radiance import read_radiance, write_radiance
-from zoo.media.response import exposure_times
-from zoo.media.sensor import read_sensor_file
+from zoo.tasks.hdr.response import exposure_times
+from zoo.tasks.hdr.sensor import read_sensor_file
 
 TRUTH = scene((151, 203))
 XYZ_TO_SRGB = np.array(

@@ -5,12 +5,12 @@ import numpy as np
 import onnxruntime
 import pytest
 import torch
-from helpers import decibels, in_torch, sample
+from helpers import HDR, decibels, in_torch, sample
 
 import zoo
 from zoo.export import export
 from zoo.export.parity import BOUNDS
-from zoo.nets.acceleration import Replayed
+from zoo.nets.acceleration import CudaGraph
 from zoo.runtimes import GraphInfo
 from zoo.runtimes import torch as runtime
 
@@ -22,13 +22,13 @@ gpu = pytest.mark.skipif(not os.environ.get("ZOO_TEST_GPU"), reason="run by `mak
 def test_networks_can_be_captured(name):
     """The meta device has no data, so a read by the host or a tensor left on the CPU fails."""
     net = zoo.lower(zoo.create(name)).to("meta", memory_format=torch.channels_last)
-    hdr = net.identity.task == "hdr"
+    hdr = net.identity.task is HDR
     inputs = [torch.empty(1, 1 if hdr else 3, 37, 53), torch.empty(1)][: 1 + hdr]
     assert net(*(tensor.to("meta") for tensor in inputs)).shape == (1, 3, 37, 53)
 
 
 def test_replays_read_each_calls_inputs(monkeypatch):
-    monkeypatch.setattr(runtime, "Replayed", partial)
+    monkeypatch.setattr(runtime, "CudaGraph", partial)
     net = zoo.create("svc_lite")
     session = runtime.Tuned(net, GraphInfo(net.identity), "cpu", compiled=False)
     for ratio, side in enumerate([8, 8, 9, 10, 8, 11, 12, 13, 8], 2):
@@ -39,9 +39,9 @@ def test_replays_read_each_calls_inputs(monkeypatch):
 
 def assert_parity(restore, net, precision):
     """Past the capture, and with another picture each time, which a stale buffer would miss."""
-    for call in range(Replayed.WARMUP_CALLS + 3):
+    for call in range(CudaGraph.WARMUP_CALLS + 3):
         picture = np.roll(sample(net, (76, 110)), 4 * call, axis=0)
-        found = decibels(restore(picture), in_torch(net, picture), net.identity.task == "hdr")
+        found = decibels(restore(picture), in_torch(net, picture), net.identity.task is HDR)
         assert found > BOUNDS[precision]
 
 

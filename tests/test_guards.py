@@ -6,7 +6,7 @@ import sys
 import time
 
 import pytest
-from helpers import counts, expose, haze_set, hazy_bytes, save, scene
+from helpers import HDR, counts, expose, haze_set, hazy_bytes, save, scene
 from test_video_kinds import write
 
 import zoo
@@ -51,7 +51,7 @@ def test_our_own_results_are_replaced(tmp_path, cli):
         cli("eval", "input", haze_set(tmp_path / "set"), "--pictures", tmp_path)
     (tmp_path / "other.bin").write_text("theirs")
     cli("export", "svc_lite", "-o", tmp_path / "other.param", "--overwrite")
-    assert zoo.load(tmp_path / "other.param").info.identity.task == "hdr"
+    assert zoo.load(tmp_path / "other.param").info.identity.task is HDR
 
 
 def test_a_simulated_frame_does_not_redefine_its_neighbours(tmp_path, cli):

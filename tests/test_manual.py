@@ -25,6 +25,8 @@ def test_links_lead_somewhere():
         ("docs/using.md", "Arrays", "radiance"),
         ("docs/using.md", "PyTorch modules", "radiance"),
         ("docs/models.md", "SVC in your own network", "lowered"),
+        ("docs/own-networks.md", "In Python", "clear"),
+        ("docs/architecture.md", "Adding a task", "denoise"),
     ],
 )
 def test_snippets(page, heading, result, monkeypatch):

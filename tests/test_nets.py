@@ -8,12 +8,17 @@ from helpers import clear, decibels, expose, hazy, in_torch, scene
 from torch import nn
 
 import zoo
-from zoo.bench.operations import Operations
-from zoo.nets.exposure import exposure_mask
+from zoo.bench.counts import counts
 from zoo.registry import ARCHITECTURES
+from zoo.runtimes import GraphInfo
+from zoo.tasks.hdr.nets.exposure import exposure_mask
 
 NAMES = zoo.list_models()
-HDR = zoo.list_models("hdr")
+HDR_NAMES = zoo.list_models("hdr")
+
+
+def operations(net, *size):
+    return counts(GraphInfo(net.identity), size)["macs"]
 
 
 def count(net):
@@ -27,7 +32,7 @@ def test_parameters_and_any_size(name):
     assert not net.training
     for size in ((1, 1), (2, 3), (15, 14), (37, 6)):
         with torch.no_grad():
-            result = net(torch.rand(2, 1 if name in HDR else 3, *size))
+            result = net(torch.rand(2, 1 if name in HDR_NAMES else 3, *size))
         assert result.shape == (2, 3, *size)
         assert result.isfinite().all()
 
@@ -65,9 +70,7 @@ def test_ablations(options, parameters):
     }.items(),
 )
 def test_operations_match_the_paper(name, paper):
-    assert Operations(zoo.create(name, False)).at(480, 480) == pytest.approx(
-        paper * 1e11, rel=0.005
-    )
+    assert operations(zoo.create(name, False), 480, 480) == pytest.approx(paper * 1e11, rel=0.005)
 
 
 @pytest.mark.skipif(not hasattr(torch.jit, "trace"), reason="fvcore needs TorchScript")
@@ -76,14 +79,14 @@ def test_fvcore_counts_the_same(name):
     from fvcore.nn import FlopCountAnalysis
 
     net = zoo.create(name, False)
-    example = torch.zeros(1, net.identity.architecture.input_channels, 21, 38)
-    assert FlopCountAnalysis(zoo.lower(net), example).by_operator()["conv"] == Operations(net).at(
-        21, 38
+    example = torch.zeros(1, net.identity.task.channels, 21, 38)
+    assert FlopCountAnalysis(zoo.lower(net), example).by_operator()["conv"] == operations(
+        net, 21, 38
     )
 
 
 def test_dmphn_operations():
-    assert Operations(zoo.create("dmphn_1_2_4", False)).at(1200, 1600) == 745_536 * 1200 * 1600
+    assert operations(zoo.create("dmphn_1_2_4", False), 1200, 1600) == 745_536 * 1200 * 1600
 
 
 @pytest.mark.parametrize("seed", range(12))
@@ -105,16 +108,17 @@ def test_svc_is_equation_3(seed):
 
 def test_masks():
     frame = torch.tensor([0, 0.03, 0.05, 0.5, 0.95, 0.97, 1]).expand(1, 1, 4, 7)
-    mask = exposure_mask(frame, "threshold")[0, 0]
+    long = torch.tensor([0.0, 0, 1, 1]).view(4, 1)
+    mask = exposure_mask(frame, long, "threshold")[0, 0]
     assert mask[:2].tolist() == [[0, 0, 1, 1, 1, 1, 1]] * 2
     assert mask[2:].tolist() == [[1, 1, 1, 1, 1, 0, 0]] * 2
     for kind in ("debevec", "robertson"):
-        assert exposure_mask(frame, kind)[0, 0, 0, [0, 3, 6]].tolist() == pytest.approx(
+        assert exposure_mask(frame, long, kind)[0, 0, 0, [0, 3, 6]].tolist() == pytest.approx(
             [0, 1, 0], abs=1e-6
         )
 
 
-@pytest.mark.parametrize("name", HDR)
+@pytest.mark.parametrize("name", HDR_NAMES)
 def test_shipped_hdr_weights_restore_a_scene(name):
     net, truth = zoo.create(name), scene((64, 96))
     for ratio, noise in ((16, 1), (4, 1), (16, 0)):
@@ -122,7 +126,7 @@ def test_shipped_hdr_weights_restore_a_scene(name):
         assert decibels(result, truth, hdr=True) > 22.5
 
 
-@pytest.mark.parametrize("name", HDR)
+@pytest.mark.parametrize("name", HDR_NAMES)
 def test_no_stripes_and_neutral_highlights(name):
     net = zoo.create(name)
     for level in (0.01, 0.2, 1.0):

@@ -13,16 +13,43 @@ import zoo
 
 # Imports may only point toward the start of this list.
 ROOMS = [
-    "errors", "apart", "files", "overlap", "registry", "media", "nets", "metrics", "simulation", "datasets",
-    "runtimes", "export", "restore", "train", "evaluate", "bench", "hub", "demo", "manual", "cli", "__main__",
+    "errors", "apart", "files", "overlap", "tables", "conditions", "registry", "media", "strategies", "nets",
+    "metrics", "datasets", "runtimes", "export", "restore", "train", "evaluate", "bench", "hub", "demo",
+    "manual", "cli", "tasks", "__main__",
 ]  # fmt: skip
+# The registry's rows, and the package's face, which offers one task's function under its first name.
+MAY_NAME = [
+    "tasks",
+    "registry/architectures.py",
+    "registry/options.py",
+    "registry/tags.py",
+    "__init__.py",
+]
 PIP = ["-m", "pip", "--disable-pip-version-check", "-q"]
+
+
+def run_time_nodes(node):
+    if not (isinstance(node, ast.If) and ast.unparse(node.test) == "TYPE_CHECKING"):
+        yield node
+        for child in ast.iter_child_nodes(node):
+            yield from run_time_nodes(child)
+
+
+def test_only_tasks_and_rows_name_a_task_or_a_model():
+    # High dynamic range is also a kind of photo, and `.hdr` a file format.
+    names = "|".join(
+        ["(?i:[a-z]*haz[ey])", '(?<=")hdr(?=")', "Hdr", "tasks.hdr", *zoo.list_models()]
+    )
+    for file in (ROOT / "zoo").rglob("*.py"):
+        if not any(file.is_relative_to(ROOT / "zoo" / place) for place in MAY_NAME):
+            text = re.sub(r'open\("rb"\)|[ (]rb"', "", file.read_text())
+            assert not re.findall(rf"\b(?:{names})(?![a-z])", text), file
 
 
 def test_imports_point_one_way():
     for file in (ROOT / "zoo").rglob("*.py"):
         parts = file.relative_to(ROOT / "zoo").with_suffix("").parts
-        for node in ast.walk(ast.parse(file.read_text())):
+        for node in run_time_nodes(ast.parse(file.read_text())):
             if isinstance(node, ast.ImportFrom) and node.module and parts != ("__init__",):
                 room = node.module.partition(".")[0]
                 assert node.level or room != "zoo", f"{file}: torch.hub needs relative imports"
@@ -62,9 +89,11 @@ def test_the_wheel_holds_only_the_package(wheel):
         "zoo",
         f"clearshot_zoo-{zoo.__version__}.dist-info",
     }
-    assert {"zoo/py.typed", "zoo/data/train/recipes/rb.toml", "zoo/export/page/app.js"} <= set(
-        names
-    )
+    assert {
+        "zoo/py.typed",
+        "zoo/data/train/recipes/rb.toml",
+        "zoo/tasks/dehaze/page/app.js",
+    } <= set(names)
 
 
 def test_the_small_install_runs_an_export_without_torch(wheel, tmp_path, cli):

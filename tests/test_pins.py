@@ -14,12 +14,14 @@ from helpers import expose, hazy, in_torch, scene
 from torch.overrides import TorchFunctionMode
 
 import zoo
+from zoo.export.job import Job
 from zoo.nets.interfaces import with_interface
 from zoo.registry import TAGS, resolve
-from zoo.restore.cache import EXPORTER_VERSION, cached_graph, graph_shape
+from zoo.restore.cache import EXPORTER_VERSION, cached_graph
+from zoo.runtimes import GraphInfo
 
 OUTPUTS, GRAPHS = (Path(__file__).parent / "pins" / name for name in ("outputs.npz", "graphs.json"))
-BUNDLED = [name for name, tag in TAGS.items() if tag.url is None]
+BUNDLED = [name for name, tag in TAGS.items() if tag.home == "bundled"]
 # `make test` exports these anyway.
 QUICK = ["dehaze_lite", "svc_lite"]
 RAISE = "the graph changed: raise EXPORTER_VERSION, then run `python tests/test_pins.py`"
@@ -60,12 +62,11 @@ class Steps(TorchFunctionMode):
 def module_digest(name):
     """Of what the converters are given, whichever releases they are."""
     net = zoo.create(name)
-    shape = graph_shape(net.identity)
-    module = with_interface(zoo.lower(net), shape.get("io", "float"))
-    channels = net.identity.architecture.input_channels
-    picture = torch.zeros(1, channels, *shape.get("size", (21, 22)))
+    info = GraphInfo(net.identity, **net.identity.strategy.core())
+    job = Job(with_interface(zoo.lower(net), info.io), info)
+    inputs = job.example(size=(21, 22))
     with torch.no_grad(), Steps() as steps:
-        module(picture)
+        job.module(*inputs)
     return digest(steps.seen)
 
 

@@ -84,7 +84,7 @@ def test_rounding_beats_the_nearest_level(seed, groups, stride):
         plain.weight.copy_((plain.weight / step).round() * step)
         layer = plan.layers[rounded.weight.numpy().tobytes()]
         assert np.abs(layer.weights).max() <= 15
-        assert np.array_equal(layer.weights * layer.steps[:, None, None, None], rounded.weight)
+        assert np.array_equal(layer.weights * layer.scales[:, None, None, None], rounded.weight)
     errors = [(net(unseen) - before(unseen)).square().mean() for net in (plan.module, nearest)]
     assert errors[0] < errors[1] / 3
     assert torch.equal(module(unseen), before(unseen))

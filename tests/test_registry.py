@@ -15,6 +15,7 @@ from helpers import ROOT, QuietHandler, python, serving, without
 import zoo
 from zoo.errors import ModelError, WeightsError
 from zoo.registry import TAGS, fetch
+from zoo.registry.tags import BUNDLED
 
 PAYLOAD = bytes(range(256)) * 500
 REMOTE = replace(TAGS["dmshn.nhhaze"], files={"a/b.pkl": hashlib.sha256(PAYLOAD).hexdigest()})
@@ -40,8 +41,8 @@ def origin(body=PAYLOAD, status=200):
 
 
 def test_bundled_weights_are_half_precision_and_small():
-    files = [fetch.fetch(tag)[0] for tag in TAGS.values() if tag.url is None]
-    assert set(files) == set(fetch.BUNDLED.iterdir())
+    files = [fetch.fetch(tag)[0] for tag in TAGS.values() if tag.home == BUNDLED]
+    assert set(files) == set(fetch.FOLDER.iterdir())
     assert sum(file.stat().st_size for file in files) < 50e6
     for file in files:
         assert zoo.registry.resolve(file).identity == zoo.registry.resolve(file.stem).identity
@@ -130,7 +131,7 @@ def test_unknown_pickles_are_never_opened(tmp_path):
 
 def test_download_is_cached_and_healed(cache):
     with origin() as url:
-        tag = replace(REMOTE, url=url)
+        tag = replace(REMOTE, home=url)
         fetch.fetch(tag)[0].write_bytes(b"rot")
         assert fetch.fetch(tag)[0].read_bytes() == PAYLOAD
     assert fetch.fetch(tag) == cache()  # the server is gone
@@ -141,26 +142,26 @@ def test_download_is_cached_and_healed(cache):
 )
 def test_bad_downloads_leave_nothing(fault, cache):
     with origin(**fault) as url, pytest.raises(WeightsError, match="ZOO_MIRROR"):
-        fetch.fetch(replace(REMOTE, url=url))
+        fetch.fetch(replace(REMOTE, home=url))
     assert cache() == []
 
 
 def test_a_bad_mirror_falls_back_to_the_origin(cache, monkeypatch):
     with origin(PAYLOAD[::-1]) as mirror, origin() as url:
         monkeypatch.setenv("ZOO_MIRROR", mirror)
-        assert fetch.fetch(replace(REMOTE, url=url))[0].read_bytes() == PAYLOAD
+        assert fetch.fetch(replace(REMOTE, home=url))[0].read_bytes() == PAYLOAD
 
 
 def test_processes_fill_the_cache_at_once(cache):
     with origin() as url, ThreadPoolExecutor() as pool:
-        code = f"from zoo.registry import Tag, fetch; fetch.fetch(Tag('a', 'b', None, '', '', {REMOTE.files}, {url!r}))"
+        code = f"from zoo.registry import Tag, fetch; fetch.fetch(Tag(name='a.b', options=None, data='', limits='', files={REMOTE.files}, home={url!r}))"
         list(pool.map(lambda _: python("-c", code), range(3)))
     assert [path.read_bytes() for path in cache()] == [PAYLOAD]
 
 
 def test_authors_weights_over_http(data, cache, monkeypatch):
     with serving(partial(QuietHandler, directory=data / "authors")) as url:
-        monkeypatch.setitem(TAGS, "dmshn.nhhaze", replace(TAGS["dmshn.nhhaze"], url=url))
+        monkeypatch.setitem(TAGS, "dmshn.nhhaze", replace(TAGS["dmshn.nhhaze"], home=url))
         assert zoo.create("dmshn", tag="nhhaze").wiring == "authors"
     assert len(cache()) == 4
 
@@ -191,7 +192,7 @@ for name in {zoo.list_models()}:
     assert name in torch.hub.help("owner/repo:v1", name, trust_repo=True)
     local = torch.hub.load({str(ROOT)!r}, name, source="local", pretrained=True)
     net = torch.hub.load("owner/repo:v1", name, tag=local.identity.tag, trust_repo=True)
-    x = torch.rand(1, 1 if net.identity.task == "hdr" else 3, 5, 7)
+    x = torch.rand(1, 1 if net.identity.task.name == "hdr" else 3, 5, 7)
     assert torch.equal(net(x), local(x))
 import eval, export, models, utils
 assert all(module.MINE for module in (zoo, train, eval, export, models, utils))

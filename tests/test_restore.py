@@ -7,10 +7,11 @@ from helpers import decibels, expose, hazy, hazy_bytes, in_torch, scene
 
 import zoo
 from zoo.errors import InputError, OutputError
-from zoo.media.measure import SingleExposureError
 from zoo.media.pixels import from_unit, to_unit
-from zoo.media.sensor import BAYER_ORDERS, Layout
-from zoo.restore import Dehazer, tiles
+from zoo.restore.photos import PhotoRestorer
+from zoo.strategies import tiles
+from zoo.tasks.hdr.measure import SingleExposureError
+from zoo.tasks.hdr.sensor import BAYER_ORDERS, Layout
 
 
 @pytest.fixture(scope="module")
@@ -162,7 +163,7 @@ class Fake:
 def test_blended_tiles_have_no_seams():
     ramp = np.broadcast_to(np.linspace(0.2, 0.6, 1000, dtype=np.float32)[:, None], (700, 1000, 3))
     # Each tile gets a different offset, which hard cuts would show as steps of 0.06.
-    dehaze = Dehazer(Fake(lambda batch: batch + batch.mean() / 2))
+    dehaze = PhotoRestorer(Fake(lambda batch: batch + batch.mean() / 2))
     dehaze.limits = (0, 200_000)
     added = dehaze(ramp) - ramp
     assert np.ptp(added) > 0.1
@@ -173,4 +174,4 @@ def test_blended_tiles_have_no_seams():
 
 def test_non_finite_output_is_never_a_picture():
     with pytest.raises(OutputError, match="not finite"):
-        Dehazer(Fake(lambda batch: batch * np.nan))(hazy_bytes())
+        PhotoRestorer(Fake(lambda batch: batch * np.nan))(hazy_bytes())

@@ -7,19 +7,19 @@ import numpy as np
 import onnx
 import pytest
 import torch
-from helpers import clear, decibels, haze_set, hazy, save
+from helpers import DEHAZE, clear, decibels, haze_set, hazy, save
 
 import zoo
 from zoo.datasets.splits import find_sets
-from zoo.evaluate import robustness
 from zoo.media.pixels import from_unit
-from zoo.nets.dehaze_lite import reciprocal
 from zoo.registry import resolve
 from zoo.restore.cache import cached_graph
-from zoo.simulation.unfog import unfogged
-from zoo.train.batches import haze_batch
+from zoo.tasks.dehaze import robustness
+from zoo.tasks.dehaze.batches import haze_batch
+from zoo.tasks.dehaze.nets.lite import reciprocal
+from zoo.tasks.dehaze.training import HazeData
+from zoo.tasks.dehaze.unfog import unfogged
 from zoo.train.pool import fill_pool
-from zoo.train.recipe import Data
 
 SKYLINE = np.vstack([np.full((60, 128, 3), 0.85, np.float32), hazy()])
 
@@ -86,10 +86,13 @@ def test_an_estimated_truth_has_more_contrast_and_the_same_sky():
 
 def test_what_is_not_haze_is_in_the_truth_too(fog):
     def batch(**settings):
-        data = Data(batch=24, patch=[48, 48], cover=0.6, fog=["fog"], **settings)
+        data = HazeData(batch=24, patch=[48, 48], cover=0.6, fog=["fog"], **settings)
         torch.manual_seed(0)
         (photo,), truth = haze_batch(
-            fill_pool(find_sets(fog.parent, "dehaze", [], ["fog"]), "dehaze", data, ""), data
+            fill_pool(
+                find_sets(fog.parent, DEHAZE.examples, [], ["fog"]), DEHAZE.training.pooled, data, ""
+            ),
+            data,
         )
         return photo, truth
 

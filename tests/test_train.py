@@ -8,18 +8,20 @@ from pathlib import Path
 import numpy as np
 import pytest
 import torch
-from helpers import ROOT, haze_set, hdr_set, python
+from helpers import DEHAZE, HDR, ROOT, haze_set, hdr_set, python
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 import zoo
 from zoo.datasets.splits import find_sets
 from zoo.errors import InputError, TrainingError
-from zoo.simulation import capture, haze
+from zoo.tasks.dehaze import haze
+from zoo.tasks.dehaze.training import HazeData, HazeLoss
+from zoo.tasks.hdr import capture
+from zoo.tasks.hdr.training import HdrData
 from zoo.train import losses
-from zoo.train.batches import BATCHES
 from zoo.train.loop import train
 from zoo.train.pool import fill_pool
-from zoo.train.recipe import Data, Loss, load_recipe, recipe_files
+from zoo.train.recipe import load_recipe, parse_changes, recipe_files
 from zoo.train.run_folder import RunFolder
 from zoo.train.start import starting_network
 from zoo.train.validation import Validator
@@ -172,7 +174,7 @@ def test_fine_tuning_with_a_teacher(tmp_path):
     recipe = load_recipe("dehaze_lite", steps=2, start="dehaze_lite")
     changes = {
         "data": recipe.data.model_copy(update={"batch": 2, "patch": [32, 40]}),
-        "loss": Loss(l1=1, teacher="dmshn"),
+        "loss": HazeLoss(l1=1, teacher="dmshn"),
     }
     status = train(recipe.model_copy(update=changes), haze_set(tmp_path / "mine"), tmp_path / "run")
     assert status.scores["mine"] > 13
@@ -236,9 +238,10 @@ def test_recorded_captures_keep_their_phase(scenes, tmp_path, cli):
     for scene in scenes.iterdir():
         cli("simulate", scene, "-o", tmp_path / "set", "--ratio", 4)
     for patch in ([16, 24], [64, 100]):
-        data = Data(batch=32, patch=patch, turn=1, vary=1, zoom=[0.5, 2])
-        (frame, ratio), truth = BATCHES["hdr"](
-            fill_pool(find_sets(tmp_path / "set", "hdr", []), "hdr", data, ""), data
+        data = HdrData(batch=32, patch=patch, turn=1, vary=1, zoom=[0.5, 2])
+        (frame, ratio), truth = HDR.training.batch(
+            fill_pool(find_sets(tmp_path / "set", HDR.examples, []), HDR.training.pooled, data, ""),
+            data,
         )
         assert ratio.unique().tolist() == [4]
         assert (frame - capture.capture(truth, 4, noise=0)).abs().max() < 0.06
@@ -249,13 +252,13 @@ def test_sets_are_mixed_by_weight_within_the_memory_budget(tmp_path):
     for path in (haze_set(tmp_path / "photos", 3) / "hazy").iterdir():
         path.unlink()
     (tmp_path / "photos" / "hazy").rmdir()
-    data = Data(batch=64, patch=[16, 16], memory_mb=1, weights={"pairs": 3})
-    pool = fill_pool(find_sets(tmp_path, "dehaze", []), "dehaze", data, "")
+    data = HazeData(batch=64, patch=[16, 16], memory_mb=1, weights={"pairs": 3})
+    pool = fill_pool(find_sets(tmp_path, DEHAZE.examples, []), DEHAZE.training.pooled, data, "")
     assert pool.pixels.nbytes <= 2**20
     assert not pool.complete
     shares = pool.cumulative_share.diff(prepend=torch.zeros(1))
     assert shares[pool.recorded > 0].sum().item() == pytest.approx(0.75)
-    (hazy,), clear = BATCHES["dehaze"](pool, data)
+    (hazy,), clear = DEHAZE.training.batch(pool, data)
     assert (hazy - clear).abs().amax((1, 2, 3)).min() > 0  # clear photos got synthetic haze
 
 
@@ -270,8 +273,9 @@ def test_a_start_that_would_change_the_output_is_refused(model, start):
 
 def test_validation_uses_the_recipes_ratio(recipe, scenes):
     recipe.write_text(TINY.replace("[data]", "[data]\nratio = 4"))
-    validator = Validator(find_sets(scenes, "hdr", []), "hdr", load_recipe(recipe))
-    (_, frame, truth, ratio), *_ = validator.cases
+    validator = Validator(find_sets(scenes, HDR.examples, []), load_recipe(recipe))
+    (_, example), *_ = validator.cases
+    frame, truth, (ratio,) = example.input, example.truth, example.others
     red = np.s_[2::4, ::2, 0]  # of the long rows
     assert ratio == 4
     assert frame[red] == pytest.approx((4 * truth[red]).clip(0, 1), abs=0.04)
@@ -298,9 +302,9 @@ def test_a_full_disk_is_one_line(name, recipe, scenes, tmp_path, cli, monkeypatc
 
 def test_a_run_from_the_first_release_resumes_under_its_recipes_name(tmp_path, cli):
     data, run = haze_set(tmp_path / "set"), tmp_path / "run"
-    recipe = load_recipe("dehaze_lite.v1", steps=1, start="dehaze_lite.v1")
+    recipe = load_recipe("dehaze_lite.v1", steps=1, start="dehaze_lite.v1", gentle=False)
     folder = RunFolder(
-        run, recipe.model_copy(update={"options": {}}), find_sets(data, "dehaze", [])
+        run, recipe.model_copy(update={"options": {}}), find_sets(data, DEHAZE.examples, [])
     )
     net = zoo.create("dehaze_lite.v1")
     folder.save({
@@ -321,3 +325,44 @@ def test_a_run_from_the_first_release_resumes_under_its_recipes_name(tmp_path, c
     )
     assert summary(run)["step"] == 2
     assert zoo.create(run).identity.options.revision == 1
+
+
+def test_fine_tuning_can_be_judged(tmp_path, cli):
+    data, run = haze_set(tmp_path / "mine"), tmp_path / "run"
+    small = ["--set", "data.batch=2", "--set", "data.patch=[32, 32]", "--steps", 2]
+    done = cli("train", "dehaze_lite", "--start", "dehaze_lite", "--data", data, "-o", run, *small)
+    record = summary(run)
+    assert f"Before the first step: mine {record['first_scores']['mine']:.2f} dB" in done.err
+    assert "not trained on" not in done.err
+    assert record["best"] == record["best_scores"]["mine"] != record["best_scores"]["clear photos"]
+    assert record["recipe"]["data"]["patch"] == [32, 32]
+    assert record["recipe"]["optimiser"]["rate"] == pytest.approx(1e-4)
+    assert done.out.splitlines()[2].split()[0] == "mine"
+
+
+def test_only_a_rate_meant_for_fresh_weights_is_lowered(recipe):
+    def rate(*arguments, **flags):
+        return load_recipe(*arguments, **flags).optimiser.rate
+
+    assert rate("svc_egb") == 8e-4 > rate("svc_egb", start="svc_egb")
+    assert rate("rb", {"optimiser.rate": 1e-3}, start="rb") == 1e-3
+    assert rate(recipe, start="svc_lite") == 3e-3
+
+
+def test_any_key_can_be_set(recipe):
+    texts = ["options.blocks=2", "optimiser.kind=adam", "loss.pu21=False", "data.weights.my.set=2"]
+    changed = load_recipe(recipe, parse_changes(texts))
+    assert (changed.options, changed.optimiser.kind) == ({"width": 16, "blocks": 2}, "adam")
+    assert not changed.loss.pu21
+    assert changed.notes(["other"]) == ["In data.weights, but not trained on: my.set"]
+    for text, message in (
+        ("data.bacth=1", "unknown key"),
+        ("steps", "key=value"),
+        ("steps.a=1", "not a table"),
+    ):
+        with pytest.raises(InputError, match=message):
+            load_recipe(recipe, parse_changes([text]))
+
+
+def test_another_tasks_key_at_its_default_is_passed_over(recipe):
+    assert load_recipe(recipe, {"data.clear": 0, "loss.judge": 0}) == load_recipe(recipe)

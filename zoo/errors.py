@@ -1,8 +1,9 @@
 """The exceptions that the zoo raises. Each message is one line with the cause and the remedy."""
 
+import difflib
 import importlib
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from types import ModuleType
 
@@ -42,6 +43,13 @@ class UnavailableError(ZooError):
 def first_line(error: BaseException) -> str:
     """The start of another library's message, to quote in one of ours."""
     return (str(error).strip() or type(error).__name__).splitlines()[0][:200]
+
+
+def suggest(name: str, known: Iterable[str]) -> str:
+    """The remedy for a mistyped name."""
+    known = list(known)
+    nearest = difflib.get_close_matches(name.lower(), known, n=1, cutoff=0.5)
+    return f"did you mean {nearest[0]}?" if nearest else f"choose from {', '.join(known)}"
 
 
 def missing(package: str, extra: str = "") -> UnavailableError:

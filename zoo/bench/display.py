@@ -7,15 +7,16 @@ from typing import Any
 from ..errors import InputError, require
 from ..evaluate.quality import published_scores
 from ..files import MARK, atomic
+from ..registry import find_task
 
 HEADINGS = (
     "Model", "Runtime", "Precision", "H×W", "Parameters", "GMAC", "File MB",
     "Median ms", "Spread ms", "Peak MB", "× eager", "× plain",
 )  # fmt: skip
-_AXES = {"dehaze": ("Dense-Haze test", "psnr"), "hdr": ("HDR test", "pu_psnr")}
+COUNTS = slice(6)  # the columns that need no timing
 
 
-def _figure(value: float | None, unit: float = 1) -> str:
+def figure(value: float | None, unit: float = 1) -> str:
     if value is None:
         return "–"
     value /= unit
@@ -24,11 +25,14 @@ def _figure(value: float | None, unit: float = 1) -> str:
 
 def cells(row: dict[str, Any]) -> list[str]:
     """One value for each of `HEADINGS`. `~` marks a ratio to a baseline that was scaled by pixels."""
+    ratios = [
+        ("~" if row.get(f"{name}_scaled") else "") + figure(row.get(f"vs_{name}"))
+        for name in ("eager", "plain")
+    ]
     return [
         row["model"], row["runtime"], row["precision"], "{}×{}".format(*row["size"]), f"{row['parameters']:,}",
-        _figure(row["macs"], 1e9), _figure(row["file_bytes"], 1e6), _figure(row["median_ms"]),
-        _figure(row["spread_ms"]), _figure(row["peak_bytes"], 1e6),
-        *("~" * row.get(f"{name}_scaled", False) + _figure(row.get(f"vs_{name}")) for name in ("eager", "plain")),
+        figure(row["macs"], 1e9), figure(row.get("file_bytes"), 1e6), figure(row.get("median_ms")),
+        figure(row.get("spread_ms")), figure(row.get("peak_bytes"), 1e6), *ratios,
     ]  # fmt: skip
 
 
@@ -46,14 +50,14 @@ def plot(rows: list[dict[str, Any]], path: Path) -> None:
     tasks = sorted({row["task"] for row in rows})
     if not tasks:
         raise InputError("none of these models has published scores to plot")
-    figure = require("matplotlib.figure", "eval").Figure(
+    canvas = require("matplotlib.figure", "eval").Figure(
         figsize=(6 * len(tasks), 5.5), layout="constrained"
     )
-    for axes, task in zip(figure.subplots(1, len(tasks), squeeze=False)[0], tasks, strict=True):
+    for axes, task in zip(canvas.subplots(1, len(tasks), squeeze=False)[0], tasks, strict=True):
         own = [row for row in rows if row["task"] == task]
         sizes = [row["size"] for row in own]
         size = max(sizes, key=lambda size: (sizes.count(size), size[0] * size[1]))
-        column, metric = _AXES[task]
+        column, metric = next(iter(find_task(task).scoring.main)), find_task(task).metric
         for row, marker in zip(
             (row for row in own if row["size"] == size), cycle("os^DvPX"), strict=False
         ):
@@ -78,4 +82,4 @@ def plot(rows: list[dict[str, Any]], path: Path) -> None:
             mark = {"metadata": {"Creator": MARK}}
         else:
             mark = {"pil_kwargs": {"comment": MARK, "description": MARK, "xmp": MARK.encode()}}
-        figure.savefig(partial, dpi=110, **mark)
+        canvas.savefig(partial, dpi=110, **mark)

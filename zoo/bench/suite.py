@@ -8,8 +8,8 @@ import re
 import subprocess
 import sys
 import tempfile
-from collections.abc import Callable, Sequence
-from dataclasses import asdict, dataclass
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import asdict, dataclass, replace
 from importlib import metadata
 from itertools import product
 from pathlib import Path
@@ -19,15 +19,16 @@ import torch
 
 from ..errors import ZooError
 from ..files import size_on_disk
-from ..nets import build, create, save
+from ..nets import create, save
 from ..overlap import usable_cores
-from ..registry import Identity, resolve
-from ..registry.architectures import REFERENCE_MODELS
-from ..restore.cache import cache_path, cached_graph
+from ..registry import ARCHITECTURES, Identity, resolve
+from ..registry.own import is_code
+from ..restore import check_task
+from ..restore.cache import cached_graph
 from ..restore.sessions import RUNTIMES, fastest_runtime
-from ..runtimes import format_of, try_graph
-from .operations import Operations
-from .worker import BASELINES, Request
+from ..runtimes import GraphInfo, format_of, try_graph
+from .counts import counts
+from .worker import BASELINES, Request, measure
 
 SIZES = (
     (120, 120),
@@ -51,6 +52,8 @@ class Settings:
     budget: float
     baselines: bool
     untrained: bool
+    timing: bool = True
+    task: str | None = None
 
 
 def hardware(device: str) -> dict[str, Any]:
@@ -71,20 +74,25 @@ def hardware(device: str) -> dict[str, Any]:
 
 
 def benchmark(
-    models: list[str], settings: Settings, announce: Callable[[str], None] = lambda text: None
+    models: Iterable[tuple[str, str | None]],
+    settings: Settings,
+    announce: Callable[[str], None] = lambda text: None,
 ) -> Row:
-    """`{"hardware": …, "results": rows, "not_run": reasons}`. Nothing runs beside a timed call."""
+    """`{"hardware": …, "results": rows, "not_run": reasons}`. Each model comes with its weights, if it has
+    others. Nothing runs beside a timed call."""
     run = _Run(settings, announce)
     with tempfile.TemporaryDirectory() as folder:
-        for model in models:
-            run.add(_fresh(model, Path(folder)) if settings.untrained else model)
+        for model, weights in models:
+            if settings.untrained and not is_code(model):
+                model = _fresh(model, Path(folder))
+            run.add(model, weights)
     if not run.rows:
         raise ZooError("; ".join(run.not_run))
     return {
         "format": 1,
         "hardware": hardware(settings.device),
         "results": run.rows,
-        "not_run": run.not_run,
+        "not_run": list(dict.fromkeys(run.not_run)),
     }
 
 
@@ -105,15 +113,16 @@ class _Run:
         self.not_run: list[str] = []
         self.timings: dict[str, list[Row]] = {}
 
-    def add(self, model: str) -> None:
+    def add(self, model: str, weights: str | None) -> None:
         settings = self.settings
         sizes = sorted(settings.sizes, key=math.prod)
         if entry := format_of(model):
-            info = try_graph(Path(model), [])[0]
-            identity, sizes = info.identity, [info.size] if info.size else sizes
-            choices = [(entry.name, info.precision)]
+            info = try_graph(Path(model), [], settings.task)[0]
+            identity, choices = info.identity, [(entry.name, info.precision)]
+            if info.size and (identity.strategy.is_tiled or not info.is_core):
+                sizes = [info.size]
         else:
-            identity = resolve(model).identity
+            identity = resolve(model, weights, settings.task).identity
             choices = [
                 (
                     fastest_runtime(identity.architecture, precision, settings.device)
@@ -123,40 +132,56 @@ class _Run:
                 )
                 for name, precision in product(settings.runtimes, settings.precisions)
             ]
-        net = build(identity)
-        operations = Operations(net)
+        check_task(model, identity.architecture, settings.task)
         for runtime, precision in dict.fromkeys(choices):
             label = f"{identity.name} {runtime} {precision}"
-            self.announce(label)
+            request = Request(
+                model,
+                runtime,
+                precision,
+                settings.device,
+                list(map(list, sizes)),
+                settings.budget,
+                weights,
+                settings.task,
+            )
             try:
-                # Any export happens here, outside the timed process.
-                if not entry and (format_name := RUNTIMES.get(runtime)):
-                    cached_graph(resolve(model), format_name, precision)
-                timings = self._time(model, runtime, precision, sizes)
+                info, file = self._graph(request, identity)
+                timings: list[Row] = [{"size": size} for size in request.sizes]
+                if settings.timing:
+                    self.announce(label)
+                    timings = [
+                        row
+                        | {"file_bytes": _file_bytes(file)}
+                        | self._ratios(identity, row, request)
+                        for row in self._time(request)
+                    ]
             except ZooError as error:
                 self.not_run.append(f"{label}: {error}")
                 continue
             for timing in timings:
                 self.rows.append({
-                    "model": identity.name, "task": identity.task, "runtime": runtime, "precision": precision,
-                    "parameters": sum(parameter.numel() for parameter in net.parameters()),
-                    "macs": operations.at(*timing["size"]),
-                    "file_bytes": _file_bytes(model, runtime, precision),
-                    **timing,
-                    **self._ratios(identity, timing, sizes),
+                    "model": identity.name, "task": identity.task.name, "runtime": runtime, "precision": precision,
+                    **counts(info, tuple(timing["size"]), file), **timing,
                 })  # fmt: skip
 
-    def _time(
-        self, model: str, runtime: str, precision: str, sizes: list[tuple[int, int]]
-    ) -> list[Row]:
-        request = Request(
-            model,
-            runtime,
-            precision,
-            self.settings.device,
-            [list(s) for s in sizes],
-            self.settings.budget,
-        )
+    def _graph(self, request: Request, identity: Identity) -> tuple[GraphInfo, Path | None]:
+        """What runs, and its file. Any export happens here, outside the timed process."""
+        file = Path(request.model) if format_of(request.model) else None
+        format_name = RUNTIMES.get(request.runtime)
+        # Only int8 changes the counts, by dropping idle blocks.
+        is_needed = self.settings.timing or request.precision == "int8"
+        if not file and format_name and is_needed and not identity.architecture.is_own:
+            source = resolve(request.model, request.weights)
+            file = cached_graph(source, format_name, request.precision)
+        if file:
+            return try_graph(file, [], request.task)[0], file
+        return GraphInfo(identity, request.precision, **identity.strategy.core()), None
+
+    def _time(self, request: Request) -> list[Row]:
+        entry = ARCHITECTURES.get(request.model)
+        if entry and entry.is_own:  # only this process knows the name, and the peak is not its own
+            return [row | {"peak_bytes": None} for row in measure(request)]
         key = json.dumps(asdict(request))
         if key not in self.timings:
             # -P and the explicit path: the caller's folder may have a `zoo` of its own.
@@ -175,16 +200,20 @@ class _Run:
             ]
         return self.timings[key]
 
-    def _ratios(self, identity: Identity, timing: Row, sizes: list[tuple[int, int]]) -> Row:
+    def _ratios(self, identity: Identity, timing: Row, request: Request) -> Row:
         """Against the same architecture, or for a lite model against its paper's main network."""
-        if not self.settings.baselines:
-            return {}
         entry = identity.architecture
-        reference = REFERENCE_MODELS[entry.task] if entry.is_lite else entry.name
-        ratios: Row = {"baseline": reference}
+        if not self.settings.baselines or (entry.is_own and format_of(request.model)):
+            return {}
+        if not entry.is_own:
+            request = replace(request, model=entry.stands_in_for or entry.name, weights=None)
+        ratios: Row = {"baseline": request.model}
         for baseline in BASELINES if self.settings.device == "cpu" else ("eager",):
-            self.announce(f"{reference} {baseline}")
-            measured = self._time(reference, baseline, "fp32", sizes)
+            try:
+                measured = self._time(replace(request, runtime=baseline, precision="fp32"))
+            except ZooError as error:  # a user's network may not export
+                self.not_run.append(f"{request.model} {baseline}: {error}")
+                continue
             # Past the time budget, the largest size measured is scaled by pixels.
             nearest = next((row for row in measured if row["size"] == timing["size"]), measured[-1])
             milliseconds = (
@@ -196,12 +225,6 @@ class _Run:
         return ratios
 
 
-def _file_bytes(model: str, runtime: str, precision: str) -> int | None:
-    if format_of(model):
-        path = Path(model)
-    elif format_name := RUNTIMES[runtime]:
-        path = cache_path(resolve(model), format_name, precision)
-    else:
-        return None
-    files = [path, path.with_suffix(".bin")] if path.suffix in (".xml", ".param") else [path]
-    return sum(size_on_disk(file) for file in files if file.exists()) or None
+def _file_bytes(path: Path | None) -> int | None:
+    entry = format_of(path) if path else None
+    return sum(map(size_on_disk, entry.files(path))) if entry and path else None

@@ -9,10 +9,10 @@ from typing import Any
 import torch
 
 from ..datasets.splits import find_sets
-from ..nets import create
-from ..nets.acceleration import Replayed
+from ..nets.acceleration import CudaGraph
 from ..train.losses import Objective
-from ..train.recipe import Recipe
+from ..train.settings import Recipe
+from ..train.start import starting_network
 from ..train.stepper import Stepper, make_accelerator
 
 SECONDS = 2.0
@@ -20,10 +20,10 @@ SECONDS = 2.0
 
 class TrainingSpeed:
     def __init__(self, recipe: Recipe, data: Path) -> None:
-        net = create(recipe.model, pretrained=False, **recipe.options)
+        net = starting_network(recipe)
         self.accelerator = make_accelerator(recipe)
         device = self.accelerator.device
-        sets = find_sets(data, net.identity.task, recipe.data.exclude)
+        sets = find_sets(data, recipe.its_task.examples, recipe.data.exclude)
         self.recipe, stepper, steps = recipe, Stepper(net, recipe, sets, self.accelerator), count()
         stepper.refill(0)
 
@@ -34,7 +34,7 @@ class TrainingSpeed:
         # The plain loop gets one ready batch, so it pays nothing for data.
         inputs, truth = stepper.make_batch(stepper.pool, recipe.data)
         inputs, truth = [x.contiguous() for x in inputs], truth.contiguous()
-        plain = create(recipe.model, pretrained=False, **recipe.options).to(device).train()
+        plain = starting_network(recipe).to(device).train()
         objective, adam = (
             Objective(recipe.loss).to(device),
             torch.optim.Adam(plain.parameters(), 1e-5),
@@ -48,10 +48,10 @@ class TrainingSpeed:
         self.work: dict[str, Callable[[], Any]] = {
             "trainer": lambda: stepper(next(steps), 0.99),
             "plain": plain_step,
-            "data": Replayed(make_batch) if device.type == "cuda" else make_batch,
+            "data": CudaGraph(make_batch) if device.type == "cuda" else make_batch,
         }
         for work in self.work.values():
-            for _ in range(Replayed.WARMUP_CALLS + 2 if device.type == "cuda" else 1):
+            for _ in range(CudaGraph.WARMUP_CALLS + 2 if device.type == "cuda" else 1):
                 work()
 
     def _seconds(self, work: Callable[[], Any]) -> float:

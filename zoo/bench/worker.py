@@ -9,7 +9,6 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -17,8 +16,8 @@ import cv2
 import numpy as np
 
 from ..errors import ZooError
-from ..restore import HdrRestorer, load, restorer
-from ..restore.tiles import UNTILED
+from ..registry.architectures import UNTILED
+from ..restore import load
 from ..runtimes import GraphInfo
 
 BASELINES = ("eager", "plain")
@@ -34,32 +33,28 @@ class Request:
     device: str
     sizes: list[list[int]]
     budget: float  # a size is skipped if one call would take longer, in seconds
+    weights: str | None = None
+    task: str | None = None
 
 
 def _baseline(request: Request) -> Any:
-    from .. import create
+    from ..nets import create
     from ..runtimes.torch import Eager
+    from .plain import Plain
 
-    net = create(request.model)
-    info = GraphInfo(net.identity)
+    net = create(request.model, weights=request.weights, task=request.task)
     if request.runtime == "eager":
-        whole = restorer(Eager(net, info, request.device))
+        whole = net.identity.task.restorer(Eager(net, GraphInfo(net.identity), request.device))
     else:
-        from .plain import Plain
-
-        whole = restorer(Plain(net, request.device))
+        whole = net.identity.task.restorer(Plain(net, request.device))
     whole.limits = UNTILED
     return whole
 
 
-def _call(restore: Any, height: int, width: int) -> Callable[[], np.ndarray]:
-    """Bytes to bytes for dehazers, and 12-bit values to floats for HDR, on a smooth random picture."""
-    picture = cv2.resize(
-        np.random.default_rng(0).integers(0, 256, (24, 32, 3), np.uint8), (width, height)
-    )
-    if isinstance(restore, HdrRestorer):
-        return partial(restore, picture[..., 0].astype(np.uint16) * 16, white=4095)
-    return partial(restore, picture)
+def _picture(height: int, width: int) -> np.ndarray:
+    """Smooth and random."""
+    coarse = np.random.default_rng(0).integers(0, 256, (24, 32, 3), np.uint8)
+    return cv2.resize(coarse, (width, height))
 
 
 def _seconds(call: Callable[[], Any]) -> float:
@@ -79,20 +74,28 @@ def measure(request: Request) -> Iterator[dict[str, Any]]:
     if request.runtime in BASELINES:
         restore = _baseline(request)
     else:
-        restore = load(request.model, request.runtime, request.precision, request.device)
+        restore = load(
+            request.model,
+            request.runtime,
+            request.precision,
+            request.device,
+            weights=request.weights,
+            task=request.task,
+        )
     seconds_a_pixel = 0.0
     for height, width in request.sizes:
         if seconds_a_pixel * height * width > request.budget:
             return
-        call = _call(restore, height, width)
+        call = restore.timed_call(_picture(height, width))
         first = _seconds(call)
-        for _ in range(4 * (request.device != "cpu")):  # until the CUDA graph is captured
+        for _ in range(0 if request.device == "cpu" else 4):  # until the CUDA graph is captured
             first = _seconds(call)
         # Never fewer than three: ONNX Runtime's second call also allocates, and the median drops it.
         runs = min(MAX_RUNS, max(3, int(SECONDS_A_SIZE / first)))
         times = [_seconds(call) for _ in range(runs)]
         low, median, high = np.percentile(times, [25, 50, 75])
-        seconds_a_pixel = median / (height * width) * (restore.info.io != "maps")
+        if restore.strategy.is_tiled:
+            seconds_a_pixel = median / (height * width)
         yield {
             "size": [height, width],
             "median_ms": round(median * 1e3, 3),

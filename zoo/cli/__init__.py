@@ -4,29 +4,39 @@ import logging
 import os
 import signal
 import sys
+from collections.abc import Callable
 
 import typer
 
 from ..errors import ZooError, naming_missing_packages
-from . import deploy, models, research, restore
+from ..registry import all_tasks
+from . import deploy, models, scores, train
+from .options import with_conditions
 from .output import complain
 
-app = typer.Typer(
-    help="Dehaze photos, restore dual-exposure raw frames, and train, export and measure the models.",
-    no_args_is_help=True,
-    add_completion=False,
-    pretty_exceptions_enable=False,
-)
-app.command("demo")(models.demo)
-app.command("list")(models.list_)
-app.command("dehaze")(restore.dehaze)
-app.command("hdr")(restore.hdr)
-app.command("simulate")(research.simulate)
-app.command("export")(deploy.export)
-app.command("bench")(deploy.bench)
-app.command("train")(research.train)
-app.command("eval")(research.evaluate)
-app.command("publish")(deploy.publish)
+
+def make_app() -> typer.Typer:
+    """Made late, since a program may register tasks of its own first."""
+    app = typer.Typer(
+        help="Restore photos, videos and raw frames, and train, export and measure the models.",
+        no_args_is_help=True,
+        add_completion=False,
+        pretty_exceptions_enable=False,
+    )
+    commands: dict[str, Callable[..., None]] = {"demo": models.demo, "list": models.list_}
+    for task in all_tasks().values():
+        commands |= task.commands()
+    commands |= {
+        "export": deploy.export,
+        "bench": deploy.bench,
+        "train": train.train,
+        "eval": with_conditions(scores.evaluate),
+        "compare": with_conditions(scores.compare),
+        "publish": deploy.publish,
+    }
+    for name, command in commands.items():
+        app.command(name)(command)
+    return app
 
 
 def main(*command: str) -> None:
@@ -39,7 +49,7 @@ def main(*command: str) -> None:
     before = signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
     try:
         with naming_missing_packages():
-            app([*command, *sys.argv[1:]], prog_name="zoo")
+            make_app()([*command, *sys.argv[1:]], prog_name="zoo")
     except ZooError as error:
         complain(str(error))
         sys.exit(1)

@@ -7,8 +7,9 @@ from typer import Argument, Exit, Option
 
 from ..errors import InputError, ZooError
 from ..files import guard
+from ..registry import ARCHITECTURES
 from . import options as shared
-from .output import complain, print_json, print_table, printable, tell
+from .output import complain, print_json, print_table, printable, tell, warn_if_untrained
 
 
 def export(
@@ -23,24 +24,31 @@ def export(
     precision: shared.Precision = "fp32",
     size: Annotated[str | None, Option(help="HxW, for a graph of one fixed size.")] = None,
     io: Annotated[
-        str, Option(help="float, or uint8 for a dehazer with NHWC bytes in and out.")
+        str, Option(help="float, or uint8 for RGB photos as NHWC bytes in and out.")
     ] = "float",
     calibration: Annotated[
         Path | None, Option(help="For int8: a folder of typical inputs.")
     ] = None,
     weights: shared.Weights = None,
+    task: shared.Task = None,
     untrained: shared.Untrained = False,
     overwrite: shared.Overwrite = False,
 ) -> None:
     """Convert a model for another runtime, and check it there against PyTorch."""
-    fixed = shared.parse_size(size) if size else None
+    from ..media.pixels import parse_size
+
+    fixed = parse_size(size) if size else None
     if format == "web" and (precision, fixed, io) != ("fp32", None, "float"):
         raise InputError("the web page takes no --precision, --size or --io")
-    from .. import create
     from ..export import export as convert
     from ..export.web import export_web
+    from ..nets import create
+    from ..restore import check_task
 
-    net = create(model, pretrained=not untrained, weights=weights)
+    net = create(model, pretrained=not untrained, weights=weights, task=task)
+    check_task(model, net.identity.architecture, task)
+    if not untrained:
+        warn_if_untrained(net.identity)
     if format == "web":
         report = export_web(net, out, overwrite)
     else:
@@ -54,7 +62,7 @@ def export(
             calibration=calibration,
             overwrite=overwrite,
         )
-    metric = "PU-PSNR" if net.identity.task == "hdr" else "PSNR"
+    metric = net.identity.task.metric_label
     verdict = f"verified, {report.distance or 0:.1f} dB {metric} from PyTorch in float32"
     if report.distance is None:
         verdict = "converted but not run, since Core ML needs macOS"
@@ -82,15 +90,23 @@ def bench(
         float, Option(min=0, help="Skip sizes whose one call would take longer, in seconds.")
     ] = 3.0,
     baselines: Annotated[bool, Option(help="Also time eager PyTorch and a plain export.")] = True,
+    timing: Annotated[bool, Option(help="Without it, only the counts are given, at once.")] = True,
+    weights: shared.EachWeights = None,
+    task: shared.Task = None,
     plot: Annotated[Path | None, Option(help="Write a picture of quality against latency.")] = None,
     untrained: shared.Untrained = False,
     overwrite: shared.Overwrite = False,
     as_json: shared.Json = False,
 ) -> None:
     """Measure parameters, multiply-accumulates, latency and memory."""
-    sizes = list(map(shared.parse_size, size or []))
+    from ..media.pixels import parse_size
+
+    sizes = list(map(parse_size, size or []))
+    if plot and not timing:
+        raise InputError("--plot needs the timings")
     guard([plot] if plot else [], overwrite)
     from ..bench import display
+    from ..bench.compare import weights_by_model
     from ..bench.suite import SIZES, Settings, benchmark
 
     settings = Settings(
@@ -101,10 +117,18 @@ def bench(
         budget,
         baselines,
         untrained,
+        timing,
+        task,
     )
-    record = benchmark(models, settings, lambda label: tell(f"Timing {label}"))
+    weighted = zip(models, weights_by_model(models, weights or []), strict=True)
+    record = benchmark(weighted, settings, lambda label: tell(f"Timing {label}"))
     if as_json:
         print_json(record)
+    elif not timing:
+        print_table(
+            display.HEADINGS[display.COUNTS],
+            (display.cells(row)[display.COUNTS] for row in record["results"]),
+        )
     else:
         print_table(display.HEADINGS, map(display.cells, record["results"]))
         tell(
@@ -149,7 +173,7 @@ def publish(
     from ..hub.publish import publish as upload
 
     targets = (
-        {name: f"{repo_id}/{name}" for name in list_models()}
+        {name: f"{repo_id}/{name}" for name in list_models() if not ARCHITECTURES[name].is_own}
         if model == "all"
         else {model: repo_id}
     )

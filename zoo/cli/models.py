@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from ..registry import ARCHITECTURES, DEFAULT_MODELS, TAGS
+from ..registry import ARCHITECTURES, TAGS, find_task
 from .options import Out, Overwrite
 from .output import print_table, tell
 
@@ -12,16 +12,20 @@ def list_() -> None:
     rows = []
     for name, entry in ARCHITECTURES.items():
         tags = ", ".join(tag.tag for tag in TAGS.values() if tag.architecture == name)
-        task = entry.task + " (default)" * (DEFAULT_MODELS[entry.task] == name)
-        rows.append([name, task, f"{entry.parameters:,}", tags, entry.summary])
+        task = (
+            f"{entry.task} (default)" if find_task(entry.task).default_model == name else entry.task
+        )
+        rows.append(
+            [name, task, f"{entry.parameters:,}" if entry.parameters else "-", tags, entry.summary]
+        )
     print_table(["Name", "Task", "Parameters", "Tags", "Network"], rows)
 
 
 def demo(out: Out = Path("zoo-demo"), overwrite: Overwrite = False) -> None:
-    """Run both tasks on a sample, and write before/after pictures."""
+    """Run each task on a sample, and write before/after pictures."""
     from ..demo import run_demo
 
-    tell("Running both models. The first run exports them, which takes half a minute.")
+    tell("Running the default models. The first run exports them, which takes half a minute.")
 
     print_table(
         ["Model", "H×W", "Time", "Before", "After", "Picture"],

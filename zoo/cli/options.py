@@ -1,18 +1,25 @@
 """Options that several commands share."""
 
-import re
+import dataclasses
+import inspect
+from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from ..errors import InputError
+from ..registry import all_tasks
 
-_MODEL = "A name, name.tag, run folder, weights file, exported file or hf-hub:owner/repo."
+_MODEL = (
+    "A name, name.tag, run folder, weights file, exported file, hf-hub:owner/repo or nets.py:MyNet."
+)
 Model = Annotated[str, Argument(help=_MODEL, show_default=False)]
 ModelOption = Annotated[str, Option("--model", "-m", help=_MODEL)]
 Weights = Annotated[
-    str | None, Option(help="With a name: a weights file, or the authors' checkpoint folder.")
+    str | None,
+    Option(
+        help="With a name or code: a weights file, a plain state dict, a run, or the authors' checkpoint folder."
+    ),
 ]
 Out = Annotated[Path, Option("--out", "-o", help="Where to write.", show_default=False)]
 Runtime = Annotated[
@@ -23,19 +30,44 @@ Device = Annotated[str, Option(help="cpu, cuda or cuda:N.")]
 Overwrite = Annotated[bool, Option("--overwrite", help="Replace outputs that exist.")]
 Untrained = Annotated[bool, Option("--untrained", help="Use fresh weights, and mark the result.")]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
-Ratio = Annotated[float | None, Option(help="Long exposure over short.")]
-Bits = Annotated[int | None, Option(min=8, max=16, help="The simulated sensor's bit depth.")]
-Response = Annotated[
-    str | None, Option(help="For 8-bit input: linear, srgb, or a bracket's folder.")
+Inputs = Annotated[list[str], Argument(help="Files, folders or globs.", show_default=False)]
+Task = Annotated[
+    str | None, Option(help="What nets.py:MyNet, anyone's ONNX file or a folder of results is for.")
+]
+SameTask = Annotated[str | None, Option("--task", hidden=True)]
+EachWeights = Annotated[
+    list[str] | None,
+    Option("--weights", help="Once for each nets.py:MyNet in turn, or for every model."),
 ]
 
 
-def parse_size(text: str) -> tuple[int, int]:
-    from ..media.pixels import check_size
+def with_conditions(command: Callable[..., None]) -> Callable[..., None]:
+    """`command`, with an option for each of the tasks' conditions. It gets those given as `given`."""
+    signature = inspect.signature(command)
+    added = {
+        field.name: inspect.Parameter(
+            field.name,
+            inspect.Parameter.KEYWORD_ONLY,
+            default=field.default,
+            annotation=Annotated[
+                field.type,
+                Option(
+                    f"--{field.name.replace('_', '-')}",
+                    rich_help_panel=f"For {task.name}",
+                    **field.metadata,
+                ),
+            ],
+        )
+        for task in reversed(all_tasks().values())
+        for field in dataclasses.fields(task.conditions)
+        if field.name not in signature.parameters
+    }
 
-    match = re.fullmatch(r"\s*(\d{1,9})\s*[xX×]\s*(\d{1,9})\s*", text)
-    if not match:
-        raise InputError(f"a size is height x width, like 1080x1920, not {text!r}")
-    height, width = int(match[1]), int(match[2])
-    check_size((height, width), "the size")
-    return height, width
+    def wrapped(**values: Any) -> None:
+        given = {name: values.pop(name) for name in added}
+        command(given={name: x for name, x in given.items() if x != added[name].default}, **values)
+
+    own = [each for name, each in signature.parameters.items() if name != "given"]
+    wrapped.__signature__ = signature.replace(parameters=[*own, *added.values()])  # type: ignore[attr-defined]
+    wrapped.__doc__ = command.__doc__
+    return wrapped

@@ -7,6 +7,8 @@ from contextlib import contextmanager
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
+from ..registry.identity import UNTRAINED, Identity
+
 if TYPE_CHECKING:
     from rich.console import Console
     from rich.progress import Progress
@@ -23,6 +25,13 @@ def tell(text: str) -> None:
 
 def complain(text: str) -> None:
     tell(f"error: {text}")
+
+
+def warn_if_untrained(identity: Identity) -> None:
+    if identity.tag == UNTRAINED and identity.architecture.is_own:
+        tell(
+            f"{identity.architecture.name} has the weights that its class makes; --weights gives others"
+        )
 
 
 def print_json(record: Any) -> None:

@@ -5,25 +5,26 @@ import re
 from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from ..errors import InputError
 from ..files import is_litter
 from ..media.photos import PHOTO_SUFFIXES
 from ..media.radiance import RADIANCE_SUFFIXES
-from ..registry import Task
+
+if TYPE_CHECKING:
+    from .examples import Examples
 
 _SUFFIXES = PHOTO_SUFFIXES | RADIANCE_SUFFIXES | {".pgm", ".npy", ".dng"}
-_INPUT_NAMES = {"dehaze": ("hazy", "haze", "input"), "hdr": ("capture", "input")}
 _TRUTH_NAMES = ("clear", "gt", "truth", "target")
-_ROLE = re.compile(r"[_-](hazy|haze|gt|clear)$", re.IGNORECASE)
 MAX_NAMED = 8
 
 
 @dataclass(frozen=True)
 class Pair:
-    input: Path | None  # None: a radiance map or clear photo, whose input is simulated
+    input: Path | None  # None: it is made from the truth
     truth: Path
-    estimated: bool = False  # real fog: both are the photo, and the truth is worked out from it
+    estimated: bool = False  # both are the input, and the truth is worked out from it
 
     @property
     def path(self) -> Path:
@@ -48,58 +49,64 @@ def report(folder: Path, problems: list[str]) -> None:
         raise InputError(f"{folder}: {'; '.join(problems[:MAX_NAMED])}{more}")
 
 
-def find_pairs(folder: Path, task: Task) -> list[Pair]:
+def find_pairs(folder: Path, examples: "Examples") -> list[Pair]:
     """The examples in one folder; none if it is not laid out as a data set."""
     if not folder.is_dir():
         raise InputError(f"{folder} is not a folder")
-    inputs, truths = subfolder(folder, _INPUT_NAMES[task]), subfolder(folder, _TRUTH_NAMES)
+    roles = examples.input_folders
+    inputs, truths = subfolder(folder, roles), subfolder(folder, _TRUTH_NAMES)
     if inputs:
-        return _match(folder, _pictures(inputs), _pictures(truths) if truths else [])
+        return _match(folder, pictures(inputs), pictures(truths) if truths else [], roles)
     if truths:
-        return [Pair(None, path) for path in _pictures(truths)]
-    files = _pictures(folder)
-    if task == "hdr":
-        return [Pair(None, path) for path in files if path.suffix.lower() in RADIANCE_SUFFIXES]
+        return [Pair(None, path) for path in pictures(truths)]
+    return examples.loose_pairs(folder, pictures(folder))
 
-    # One flat folder: 01_hazy.png + 01_GT.png, or RESIDE's 0001_0.8_0.2.jpg + 0001.png.
+
+def flat_pairs(folder: Path, files: list[Path], roles: tuple[str, ...]) -> list[Pair]:
+    """01_input.png + 01_GT.png, or RESIDE's 0001_0.8_0.2.jpg + 0001.png."""
     stems = {path.stem for path in files}
-    if any(_ROLE.search(stem) for stem in stems):
-        clear = {path for path in files if path.stem.lower().endswith(_TRUTH_NAMES)}
+    if any(scene_name(path, roles) != path.stem.lower() for path in files):
+        truths = {path for path in files if path.stem.lower().endswith(_TRUTH_NAMES)}
     elif any("_" in stem and stem.partition("_")[0] in stems for stem in stems):
-        clear = {path for path in files if "_" not in path.stem}
+        truths = {path for path in files if "_" not in path.stem}
     else:
         return []
-    return _match(folder, [path for path in files if path not in clear], sorted(clear))
+    return _match(folder, [path for path in files if path not in truths], sorted(truths), roles)
 
 
-def find_photos(folder: Path) -> list[Path]:
-    """The photos of a folder without truths. They may be in `hazy/`."""
-    return _pictures(subfolder(folder, _INPUT_NAMES["dehaze"]) or folder)
+def find_inputs(folder: Path, examples: "Examples") -> list[Path]:
+    """The pictures of a folder without truths. They may be in the inputs' subfolder."""
+    return pictures(subfolder(folder, examples.input_folders) or folder)
 
 
-def has_truths(folder: Path) -> bool:
-    """Whether a dehazing folder has clear photos, beside hazy ones or in a folder of their own."""
-    if subfolder(folder, _INPUT_NAMES["dehaze"]):
+def has_truths(folder: Path, examples: "Examples") -> bool:
+    if subfolder(folder, examples.input_folders):
         # Any other folder is likely to be the truths under a name that we don't know.
         return sum(path.is_dir() for path in visible(folder)) > 1
-    return bool(find_pairs(folder, "dehaze"))
+    return bool(find_pairs(folder, examples))
 
 
-def _pictures(folder: Path) -> list[Path]:
+def pictures(folder: Path) -> list[Path]:
     return [path for path in visible(folder) if path.suffix.lower() in _SUFFIXES]
 
 
-def _scene(path: Path) -> str:
-    return _ROLE.sub("", path.stem).lower()
+def scene_name(path: Path, roles: tuple[str, ...]) -> str:
+    """The stem, less an ending that says which side of the pair it is."""
+    # Lone photos are often called `x_input`, and that must not make their folder look like pairs.
+    endings = "|".join(map(re.escape, {*roles, "gt", "clear"} - {"input"}))
+    return re.sub(rf"[_-]({endings})$", "", path.stem.lower())
 
 
-def _match(folder: Path, inputs: list[Path], truths: list[Path]) -> list[Pair]:
+def _match(
+    folder: Path, inputs: list[Path], truths: list[Path], roles: tuple[str, ...]
+) -> list[Pair]:
     by_scene = defaultdict(list)
     for truth in truths:
-        by_scene[_scene(truth)].append(truth)
+        by_scene[scene_name(truth, roles)].append(truth)
     pairs, problems = [], []
     for path in inputs:
-        found = by_scene.get(_scene(path)) or by_scene.get(_scene(path).partition("_")[0], [])
+        scene = scene_name(path, roles)
+        found = by_scene.get(scene) or by_scene.get(scene.partition("_")[0], [])
         if len(found) != 1:
             names = " and ".join(truth.name for truth in found)
             problems.append(f"{path.name} matches {names or 'no truth'}")

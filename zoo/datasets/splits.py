@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ..errors import InputError
-from ..registry import Task
-from .pairs import Pair, find_pairs, find_photos, has_truths, subfolder, visible
+from .examples import Examples
+from .pairs import Pair, find_inputs, find_pairs, has_truths, subfolder, visible
 
 HELD_OUT = 1 / 12
 _TRAIN, _VAL, _TEST = ("train",), ("val", "valid", "validation"), ("test",)
@@ -22,14 +22,14 @@ class DataSet:
 
 def find_sets(
     root: Path,
-    task: Task,
+    examples: Examples,
     exclude: Sequence[str],
-    fog: Sequence[str] = (),
+    unpaired: Sequence[str] = (),
     named: Collection[str] = (),
 ) -> list[DataSet]:
     """`root` is one set, or a folder of sets. Those in `named` may lie one folder deeper.
 
-    `exclude` has glob patterns of files to leave out, and `fog` names the sets that have no truths.
+    `exclude` has glob patterns of files to leave out, and `unpaired` names the sets that have no truths.
     """
     if not root.is_dir():
         raise InputError(f"{root} is not a folder")
@@ -40,24 +40,27 @@ def find_sets(
         name = folder.name if depth else folder.resolve().name
         if depth == 2 and name not in named:
             return []
-        if found := _read_set(folder, task, exclude, name in fog):
+        if found := _read_set(folder, examples, exclude, name in unpaired):
             return [found]
         inner = [p for p in visible(folder) if p.is_dir() and p.name.lower() not in _TEST]
         return [each for path in inner if depth < 2 for each in search(path, depth + 1)]
 
     sets = search(root, 0)
     if not sets:
-        layout = "hazy/ and clear/" if task == "dehaze" else "radiance maps, or capture/ and truth/"
-        raise InputError(f"{root} has no {task} training data; it needs {layout}")
+        raise InputError(
+            f"{root} has no {examples.task.name} training data; it needs {examples.layout}"
+        )
     return sets
 
 
-def _read_set(folder: Path, task: Task, exclude: Sequence[str], is_fog: bool) -> DataSet | None:
+def _read_set(
+    folder: Path, examples: Examples, exclude: Sequence[str], is_unpaired: bool
+) -> DataSet | None:
     def kept(source: Path) -> list[Pair]:
-        if is_fog and not has_truths(source):
-            pairs = [Pair(path, path, estimated=True) for path in find_photos(source)]
+        if is_unpaired and not has_truths(source, examples):
+            pairs = [Pair(path, path, estimated=True) for path in find_inputs(source, examples)]
         else:
-            pairs = find_pairs(source, task)
+            pairs = find_pairs(source, examples)
         return [pair for pair in pairs if not any(map(pair.path.absolute().match, exclude))]
 
     train = kept(subfolder(folder, _TRAIN) or folder)
@@ -66,7 +69,7 @@ def _read_set(folder: Path, task: Task, exclude: Sequence[str], is_fog: bool) ->
     name = folder.resolve().name
     if val := subfolder(folder, _VAL):
         return DataSet(name, train, kept(val))
-    # By truth, so that one scene under several hazes stays on one side.
+    # By truth, so that one scene with several inputs stays on one side.
     scenes = sorted(
         {pair.truth for pair in train}, key=lambda p: hashlib.sha256(bytes(Path(p.name))).digest()
     )

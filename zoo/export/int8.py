@@ -14,12 +14,13 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from ..errors import ExportError
-from ..nets.base import Branch, Skip, is_a
-from ..nets.hdr import GuidanceBranch
-from .samples import Inputs
+from ..nets.base import Branch, SideBranch, Skip, is_a
+from ..nets.own import Own
+from ..strategies import Inputs
 
 PATCHES = 300  # from each call of a layer
 DAMPING = 0.003
+MIN_CHANNELS = 8
 Range = tuple[float, float]
 
 
@@ -28,9 +29,9 @@ class Rounded:
     """One convolution in 8 bits. Both ranges include zero."""
 
     weights: np.ndarray  # int8
-    steps: np.ndarray  # for each output channel
-    takes: Range
-    gives: Range  # before any activation
+    scales: np.ndarray  # for each output channel
+    input_range: Range
+    output_range: Range  # before any activation
 
 
 @dataclass(frozen=True)
@@ -48,19 +49,19 @@ class Plan:
 
 
 @dataclass
-class _Seen:
+class _Observer:
     """What passed through one convolution."""
 
     draw: torch.Generator
     patches: list[Tensor] = field(default_factory=list)
     ends: list[list[float]] = field(default_factory=list)
-    swing: float = 0.0  # the output's furthest from the bias
+    amplitude: float = 0.0  # the output's furthest from the bias
 
     def __call__(self, layer: nn.Conv2d, inputs: tuple[Tensor], output: Tensor) -> None:
         (x,), side, step = inputs, layer.kernel_size[0], layer.stride[0]
         self.ends.append([float(end) for tensor in (x, output) for end in tensor.aminmax()])
-        self.swing = max(
-            self.swing, float((output - layer.get_parameter("bias").view(-1, 1, 1)).abs().max())
+        self.amplitude = max(
+            self.amplitude, float((output - layer.get_parameter("bias").view(-1, 1, 1)).abs().max())
         )
         windows = F.pad(x[0], [side // 2] * 4).unfold(1, side, step).unfold(2, side, step)
         rows, cols = (torch.randint(n, (PATCHES,), generator=self.draw) for n in output.shape[2:])
@@ -83,35 +84,50 @@ class _Shift(nn.Module):
         return x + self.bias
 
 
+def _chosen(module: nn.Module) -> list[nn.Conv2d]:
+    own = next((part for part in module.modules() if is_a(part, Own)), None)
+    if own is None:
+        branches = (part for part in module.modules() if is_a(part, Branch))
+        return [layer for branch in branches for layer in branch if isinstance(layer, nn.Conv2d)]
+    # A user's network marks no branches, so its plain convolutions between features are taken.
+    return [
+        layer
+        for layer in own.modules()
+        if type(layer) is nn.Conv2d
+        and min(layer.in_channels, layer.out_channels) >= MIN_CHANNELS
+        and layer.padding == (layer.kernel_size[0] // 2,) * 2
+        and (layer.dilation, layer.padding_mode) == ((1, 1), "zeros")
+        and layer.kernel_size[0] == layer.kernel_size[1]
+        and layer.bias is not None
+    ]
+
+
 @torch.no_grad()
 def plan(module: nn.Module, calibration: Iterable[Inputs], levels: int) -> Plan:
     """`levels` is the largest integer weight."""
     module, draw = copy.deepcopy(module), torch.Generator().manual_seed(0)
-    branches = (part for part in module.modules() if is_a(part, Branch))
-    seen: dict[nn.Module, _Seen] = {
-        layer: _Seen(draw)
-        for branch in branches
-        for layer in branch
-        if isinstance(layer, nn.Conv2d)
-    }
+    seen: dict[nn.Module, _Observer] = {layer: _Observer(draw) for layer in _chosen(module)}
     hooks = [layer.register_forward_hook(record) for layer, record in seen.items()]
     for inputs in calibration:
         module(*map(torch.from_numpy, inputs))
     for hook in hooks:
         hook.remove()
 
+    seen = {layer: record for layer, record in seen.items() if record.ends}
     _drop_idle_blocks(module, seen)
     layers = {}
     for layer in filter(seen.__contains__, module.modules()):
         assert isinstance(layer, nn.Conv2d)
-        weights, steps = _round(layer, torch.cat(seen[layer].patches).transpose(0, 1), levels)
-        layers[layer.weight.numpy().tobytes()] = Rounded(weights, steps, *seen[layer].ranges())
+        weights, scales = _round(layer, torch.cat(seen[layer].patches).transpose(0, 1), levels)
+        layers[layer.weight.numpy().tobytes()] = Rounded(weights, scales, *seen[layer].ranges())
     if not layers:
-        raise ExportError("this network has no residual branch to put in int8; use fp32 or fp16")
+        raise ExportError(
+            "this network has no residual branch or inner convolution to put in int8; use fp32 or fp16"
+        )
     return Plan(module, layers)
 
 
-def _drop_idle_blocks(module: nn.Module, seen: dict[nn.Module, _Seen]) -> None:
+def _drop_idle_blocks(module: nn.Module, seen: dict[nn.Module, _Observer]) -> None:
     """What never moves the main path by half an 8-bit step has rounded away."""
     finest = np.inf
     for parent in list(module.modules()):
@@ -119,9 +135,9 @@ def _drop_idle_blocks(module: nn.Module, seen: dict[nn.Module, _Seen]) -> None:
             if is_a(block, Skip):
                 half_step = np.ptp(seen[block[0]].ranges()[0]) / 255 / 2
                 finest = min(finest, half_step)
-                if seen[block[-1]].swing < half_step:
+                if seen[block[-1]].amplitude < half_step:
                     setattr(parent, name, _Shift(block[-1].get_parameter("bias")))
-    for guide in (part for part in module.modules() if is_a(part, GuidanceBranch)):
+    for guide in (part for part in module.modules() if is_a(part, SideBranch)):
         # Each of its blocks feeds the next, so they can only go from the end.
         for index in range(len(guide.blocks) - 1, 0, -1):
             *_, last = guide.blocks[index].children()
@@ -131,7 +147,7 @@ def _drop_idle_blocks(module: nn.Module, seen: dict[nn.Module, _Seen]) -> None:
 
 
 def _round(layer: nn.Conv2d, patches: Tensor, levels: int) -> tuple[np.ndarray, np.ndarray]:
-    """Round a layer in place, given `groups×samples×taps` of its input (Frantar et al. 2022).
+    """Round a layer in place by GPTQ (Frantar et al. 2022), given `groups×samples×taps` of its input.
 
     Taps are rounded one by one. Neighbouring pixels and channels move together, so the taps still to
     come can cancel most of each error, and the bias cancels its mean.
@@ -146,8 +162,8 @@ def _round(layer: nn.Conv2d, patches: Tensor, levels: int) -> tuple[np.ndarray, 
     shares = (factor / factor.diagonal(dim1=1, dim2=2)[:, None]).float().contiguous()
 
     original = layer.weight.reshape(layer.groups, -1, patches.shape[2])
-    steps = original.abs().amax(2, keepdim=True).clamp(min=1e-9) / levels
-    wanted = (original / steps).mT[:, order].contiguous()
+    scales = original.abs().amax(2, keepdim=True).clamp(min=1e-9) / levels
+    wanted = (original / scales).mT[:, order].contiguous()
     whole, errors = torch.zeros_like(wanted), torch.zeros_like(wanted)
     for tap in range(len(order)):
         target = wanted[:, tap] - (shares[:, tap, None, :tap] @ errors[:, :tap])[:, 0]
@@ -155,6 +171,6 @@ def _round(layer: nn.Conv2d, patches: Tensor, levels: int) -> tuple[np.ndarray, 
         errors[:, tap] = target - whole[:, tap]
 
     whole = whole[:, order.argsort()].mT
-    layer.get_parameter("bias").add_(((original - whole * steps) @ mean.mT).flatten())
-    layer.weight.copy_((whole * steps).reshape_as(layer.weight))
-    return whole.reshape_as(layer.weight).to(torch.int8).numpy(), steps.flatten().numpy()
+    layer.get_parameter("bias").add_(((original - whole * scales) @ mean.mT).flatten())
+    layer.weight.copy_((whole * scales).reshape_as(layer.weight))
+    return whole.reshape_as(layer.weight).to(torch.int8).numpy(), scales.flatten().numpy()

@@ -30,7 +30,7 @@ def _to_int8(quantizer: Any, content: bytes, plan: Plan) -> dict[str, Any]:
     from ai_edge_quantizer.utils import tfl_flatbuffer_utils as flat
 
     model = flat.read_model(content)
-    tensors, takes, gives = model.subgraphs[0].tensors, {}, {}
+    tensors, inputs, outputs = model.subgraphs[0].tensors, {}, {}
     kernels = []
     for operator in model.subgraphs[0].operators:
         kind = flat.TFL_OP_CODE_TO_NAME.get(model.operatorCodes[operator.opcodeIndex].builtinCode)
@@ -41,7 +41,10 @@ def _to_int8(quantizer: Any, content: bytes, plan: Plan) -> dict[str, Any]:
         kernels.append(floats.tobytes())
         if layer := plan.layers.get(kernels[-1]):
             name = flat.get_tensor_name(result)
-            takes[flat.get_tensor_name(source)], gives[name] = layer.takes, layer.gives
+            inputs[flat.get_tensor_name(source)], outputs[name] = (
+                layer.input_range,
+                layer.output_range,
+            )
             quantizer.add_static_config(f"^{re.escape(name)};$", kind, 8, 8)
     plan.check_written(kernels)
     # Where the two meet, the next layer's is the one after the activation.
@@ -50,18 +53,17 @@ def _to_int8(quantizer: Any, content: bytes, plan: Plan) -> dict[str, Any]:
             "min": np.full((1,) * 4, low, np.float32),
             "max": np.full((1,) * 4, high, np.float32),
         }
-        for name, (low, high) in (gives | takes).items()
+        for name, (low, high) in (outputs | inputs).items()
     }
 
 
 def convert(job: Job, path: Path) -> None:
     converter = require("litert_torch", "litert")
-    plan = job.int8_plan(LEVELS) if job.info.precision == "int8" else None
-    converter.convert(plan.module if plan else job.module, job.example()).export(str(path))
+    converter.convert(job.module, job.example()).export(str(path))
     if job.info.precision != "fp32":
         content = path.read_bytes()
         quantizer = require("ai_edge_quantizer.quantizer", "litert").Quantizer(content)
-        ranges = _to_int8(quantizer, content, plan) if plan else _to_fp16(quantizer)
+        ranges = _to_int8(quantizer, content, job.plan) if job.plan else _to_fp16(quantizer)
         path.write_bytes(quantizer.quantize(ranges).quantized_model)
     with zipfile.ZipFile(path, "a") as archive:
         archive.writestr(METADATA_KEY, job.info.to_json())

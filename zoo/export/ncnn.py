@@ -3,17 +3,37 @@
 import copy
 import subprocess
 import tempfile
-from dataclasses import replace
 from pathlib import Path
 
 import torch
-from torch import nn
+from torch import Tensor, nn
 from torch.nn import functional as F
 
 from ..errors import ExportError, UnavailableError, require
+from ..media.pixels import MAX_SIDE
+from ..nets.base import PadTo, Phase, cycle, is_a, round_up
 from ..runtimes.ncnn import metadata_path, weights_path
 from . import ncnn_int8
 from .job import Job
+
+LEVELS = ncnn_int8.LEVELS
+
+
+class _PadAndCut(PadTo):
+    """ncnn has no pad whose amount depends on the size."""
+
+    def forward(self, x: Tensor) -> Tensor:
+        rows, cols = (round_up(side, self.multiple) for side in x.shape[-2:])
+        most = self.multiple - 1
+        return F.pad(x, (0, most, 0, most), mode=self.mode)[..., :rows, :cols]
+
+
+class _StoredPhase(Phase):
+    """ncnn can't count, so the cycle is cut from a constant."""
+
+    def forward(self, x: Tensor) -> Tensor:
+        stored = cycle(self.period, MAX_SIDE, self.axis, x)
+        return stored[:, :, : x.shape[2]] if self.axis == 2 else stored[..., : x.shape[3]]
 
 
 def _as_subpixel(layer: nn.ConvTranspose2d) -> nn.Module:
@@ -27,6 +47,27 @@ def _as_subpixel(layer: nn.ConvTranspose2d) -> nn.Module:
     conv.weight.copy_(torch.stack(phases, dim=1).flatten(0, 1))
     conv.get_parameter("bias").copy_(layer.get_parameter("bias").repeat_interleave(4))
     return nn.Sequential(conv, nn.PixelShuffle(2))
+
+
+def _for_pnnx(module: nn.Module) -> nn.Module:
+    swaps: dict[int, nn.Module] = {}
+    for layer in module.modules():
+        if is_a(layer, PadTo):
+            swaps[id(layer)] = _PadAndCut(layer.multiple, layer.mode)
+        elif is_a(layer, Phase):
+            swaps[id(layer)] = _StoredPhase(layer.period, layer.axis)
+        elif type(layer) is nn.ConvTranspose2d and layer.bias is not None:
+            form = (
+                *layer.kernel_size,
+                *layer.stride,
+                *layer.padding,
+                *layer.output_padding,
+                *layer.dilation,
+                layer.groups,
+            )
+            if form == (4, 4, 2, 2, 1, 1, 0, 0, 1, 1, 1):
+                swaps[id(layer)] = _as_subpixel(layer)
+    return copy.deepcopy(module, swaps)
 
 
 def convert(job: Job, path: Path) -> None:
@@ -44,12 +85,7 @@ def convert(job: Job, path: Path) -> None:
     arguments = [
         f"{key}={value}" for key, value in zip(("inputshape", "inputshape2"), shapes, strict=False)
     ]
-    swaps = {
-        id(m): _as_subpixel(m) for m in job.module.modules() if isinstance(m, nn.ConvTranspose2d)
-    }
-    job = replace(job, module=copy.deepcopy(job.module, swaps))
-    plan = job.int8_plan(ncnn_int8.LEVELS) if job.info.precision == "int8" else None
-    module = plan.module if plan else job.module
+    module = _for_pnnx(job.module)
     with tempfile.TemporaryDirectory() as folder:
         torch.jit.trace(module, examples[0], check_trace=False).save(f"{folder}/net.pt")
         # Its Python wrapper ignores failures and leaves files in the working folder.
@@ -64,8 +100,8 @@ def convert(job: Job, path: Path) -> None:
             raise ExportError(f"pnnx failed: {' '.join(done.stderr.splitlines()[-2:])}")
         param = Path(folder, "net.ncnn.param").read_text()
         weights = Path(folder, "net.ncnn.bin").read_bytes()
-    if plan:
-        param, weights = ncnn_int8.to_int8(param, weights, plan)
+    if job.plan:
+        param, weights = ncnn_int8.to_int8(param, weights, job.plan)
     path.write_text(param)
     weights_path(path).write_bytes(weights)
     metadata_path(path).write_text(job.info.to_json())

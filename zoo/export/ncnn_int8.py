@@ -28,8 +28,8 @@ def to_int8(param: str, weights: bytes, plan: Plan) -> tuple[str, bytes]:
             if layer := plan.layers.get(kernel):
                 lines[number] += " 8=1"
                 tag, kernel = _INT8_TAG, layer.weights.tobytes() + bytes(-layer.weights.size % 4)
-                # It has no zero points, and multiplies by scales where others divide by steps.
-                scales = np.append(1 / layer.steps, LEVELS / np.abs(layer.takes).max())
+                # It has no zero points, and stores the reciprocals of the scales.
+                scales = np.append(1 / layer.scales, LEVELS / np.abs(layer.input_range).max())
                 bias += scales.astype("<f4").tobytes()
             parts += [tag, kernel, bias]
     if source.read():

@@ -1,6 +1,5 @@
 """ONNX: one self-contained, simplified file."""
 
-from dataclasses import replace
 from pathlib import Path
 
 import onnx
@@ -12,6 +11,7 @@ from . import onnx_fp16, onnx_int8
 from .job import Job
 
 OPSET = 18
+LEVELS = onnx_int8.LEVELS
 
 
 def trace(job: Job) -> onnx.ModelProto:
@@ -57,12 +57,8 @@ def write(model: onnx.ModelProto, job: Job, path: Path) -> None:
     path.write_bytes(model.SerializeToString())
 
 
-def in_int8(job: Job, round_outputs: bool) -> onnx.ModelProto:
-    plan = job.int8_plan(onnx_int8.LEVELS)
-    return onnx_int8.to_int8(simplified(replace(job, module=plan.module)), plan, round_outputs)
-
-
 def convert(job: Job, path: Path) -> None:
-    precision = job.info.precision
-    model = in_int8(job, round_outputs=True) if precision == "int8" else simplified(job)
-    write(onnx_fp16.to_fp16(model) if precision == "fp16" else model, job, path)
+    model = simplified(job)
+    if job.plan:
+        model = onnx_int8.to_int8(model, job.plan, round_outputs=True)
+    write(onnx_fp16.to_fp16(model) if job.info.precision == "fp16" else model, job, path)

@@ -19,7 +19,7 @@ def _feature_convs(model: onnx.ModelProto) -> list[onnx.NodeProto]:
     return [
         node
         for node in model.graph.node
-        if node.op_type in ("Conv", "ConvTranspose") and inner(node)
+        if node.op_type in ("Conv", "ConvTranspose") and node.input[1] in shapes and inner(node)
     ]
 
 

@@ -52,15 +52,15 @@ def to_int8(model: onnx.ModelProto, plan: Plan, round_outputs: bool) -> onnx.Mod
         result = node.output[0]
         grid = [
             writer.constant(f"{name}.int8", layer.weights),
-            writer.constant(f"{name}.steps", layer.steps),
-            writer.constant(f"{name}.zeros", np.zeros(len(layer.steps), np.int8)),
+            writer.constant(f"{name}.steps", layer.scales),
+            writer.constant(f"{name}.zeros", np.zeros(len(layer.scales), np.int8)),
         ]
-        node.input[0] = writer.through_bytes(node.input[0], f"{result}.input", layer.takes)
+        node.input[0] = writer.through_bytes(node.input[0], f"{result}.input", layer.input_range)
         node.input[1] = writer.node("DequantizeLinear", grid, f"{result}.weights", axis=0)
         writer.nodes.append(node)
         if round_outputs and result not in clamped:
             node.output[0] = f"{result}.exact"
-            writer.through_bytes(node.output[0], result, layer.gives)
+            writer.through_bytes(node.output[0], result, layer.output_range)
 
     used = {name for node in writer.nodes for name in node.input}
     constants = [tensor for name, tensor in floats.items() if name in used]

@@ -4,14 +4,17 @@ from pathlib import Path
 
 from ..errors import require
 from ..registry.identity import METADATA_KEY
-from . import onnx
+from . import onnx, onnx_int8
 from .job import Job
+
+LEVELS = onnx_int8.LEVELS
 
 
 def convert(job: Job, path: Path) -> None:
     openvino = require("openvino", "openvino")
-    int8 = job.info.precision == "int8"
-    graph = onnx.in_int8(job, round_outputs=False) if int8 else onnx.simplified(job)
+    graph = onnx.simplified(job)
+    if job.plan:
+        graph = onnx_int8.to_int8(graph, job.plan, round_outputs=False)
     model = openvino.Core().read_model(graph.SerializeToString())
     model.set_rt_info(job.info.to_json(), [METADATA_KEY])
     # bf16 is a way to run the float32 file, which the runner reads from the metadata.

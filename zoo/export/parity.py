@@ -9,11 +9,11 @@ import torch
 from torch import nn
 
 from ..errors import ExportError
-from ..metrics import psnr, pu_psnr
 from ..runtimes import GraphInfo, try_graph
-from .samples import Inputs, extremes, natural
+from ..strategies import Inputs
+from .samples import extremes, natural
 
-# The least PSNR (PU-PSNR for HDR) against float32, on average over the generated scenes.
+# The least PSNR (or its task's form of it) against float32, on average over the generated scenes.
 BOUNDS = {"fp32": 70.0, "fp16": 45.0, "bf16": 38.0, "int8": 33.0}
 SLACK = 10.0  # how far below the bound one scene or extreme input may fall
 MAX_FP32_ERROR = 2e-3  # on any pixel, since a wrong border hardly moves a mean
@@ -24,12 +24,15 @@ def _cases(info: GraphInfo) -> tuple[list[Inputs], list[Inputs]]:
         # Large fixed sizes are slow in PyTorch, and get the two inputs that show the most.
         few = math.prod(info.size) > 400_000
         scenes = [
-            natural(info, info.size, range(seed, seed + 1), 8) for seed in range(1 if few else 3)
+            natural(info, info.size, range(seed, seed + 1)) for seed in range(1 if few else 3)
         ]
         return scenes, extremes(info, info.size)[: 1 if few else None]
-    scenes = [natural(info, (37, 53), range(2)), natural(info, (131, 94), range(2, 3), 4)]
-    scenes.append(natural(info, (48, 160), range(3, 4), 8))
-    return scenes, [*extremes(info, (31, 66)), natural(info, (1, 1), range(1))]
+    scenes = [natural(info, (37, 53), range(2)), natural(info, (131, 94), range(2, 3))]
+    scenes.append(natural(info, (48, 160), range(3, 4)))
+    hard = extremes(info, (31, 66))
+    if not info.identity.architecture.is_own:  # a user's module need not take one pixel
+        hard.append(natural(info, (1, 1), range(1)))
+    return scenes, hard
 
 
 @torch.no_grad()
@@ -50,24 +53,19 @@ def check(path: Path, info: GraphInfo, reference: nn.Module) -> float:
 
 
 def _distance(info: GraphInfo, reference: nn.Module, inputs: Inputs, output: np.ndarray) -> float:
-    tensors = [torch.from_numpy(array) for array in inputs]
-    expected, found = (
-        reference(*tensors).float(),
-        torch.from_numpy(output.astype(np.float32)),
-    )
+    expected, found = reference(*map(torch.from_numpy, inputs)).numpy(), output
     where = f"on an input of shape {inputs[0].shape}"
     if found.shape != expected.shape:
         raise ExportError(f"the graph gives shape {tuple(found.shape)} {where}, unlike PyTorch")
-    if not found.isfinite().all():
+    if not np.isfinite(found).all():
         raise ExportError(f"the graph's output is not finite {where}; use a higher precision")
-    if info.io == "maps":
-        expected, found = (
-            (tensors[0] * x[:, :1] + x[:, 1:]).clamp(0, 1) for x in (expected, found)
-        )
-    if info.io == "uint8":
-        expected, found = expected / 255, found / 255
-    error = (found - expected).abs().max().item()
+    wanted, made = (
+        torch.from_numpy(info.identity.strategy.pictures(inputs, x, info))
+        for x in (expected, found)
+    )
+    error = (made - wanted).abs().max().item()
     # A value on the edge between two byte levels may round either way.
-    if info.precision == "fp32" and error > MAX_FP32_ERROR + (info.io == "uint8") / 255:
+    allowed = MAX_FP32_ERROR + (1 / 255 if info.io == "uint8" else 0)
+    if info.precision == "fp32" and error > allowed:
         raise ExportError(f"the graph differs from PyTorch by {error:.2g} {where}")
-    return (pu_psnr if info.identity.task == "hdr" else psnr)(found, expected)
+    return info.identity.task.examples.decibels(made, wanted)

@@ -6,18 +6,23 @@ import logging
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stderr, redirect_stdout
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from io import StringIO
 from pathlib import Path
+from types import ModuleType
+
+from torch import nn
 
 from ..errors import ExportError, InputError, ZooError, first_line
 from ..files import StrPath, guard, is_ours, size_on_disk, staging, sweep, writing
 from ..media.pixels import check_size
-from ..nets import Network, lower
+from ..nets import Network, as_network, lower
 from ..nets.interfaces import with_interface
 from ..runtimes import FORMATS, Format, GraphInfo, coreml, format_of
-from . import parity
+from . import int8, parity
+from .cost import cost_of, count
 from .job import Job
+from .samples import calibration_inputs
 
 
 @dataclass(frozen=True)
@@ -29,7 +34,7 @@ class Report:
 
 
 def export(
-    net: Network,
+    module: nn.Module,
     path: StrPath,
     *,
     format: str | None = None,
@@ -39,12 +44,12 @@ def export(
     calibration: Path | None = None,
     overwrite: bool = False,
 ) -> Report:
-    """Write `net` to `path`. The format follows the suffix unless it is given.
+    """Write a network to `path`. The format follows the suffix unless it is given.
 
     Without `overwrite`, it replaces only an earlier export. Converters change the process that they
     run in, so a library's caller gets this through `apart`.
     """
-    path = Path(path)
+    net, path = as_network(module), Path(path)
     entry = choose_format(path, format)
     if format_of(path) != entry:
         path = path.with_name(path.name + entry.suffix)
@@ -52,8 +57,8 @@ def export(
         _guard(entry, path)
     info = GraphInfo(net.identity, precision, size, io)
     _check_request(entry, info)
-    lowered = lower(net).cpu().float().eval().requires_grad_(False)
-    job = Job(with_interface(lowered, io), info, calibration)
+    converter = importlib.import_module(f".{entry.name}", __package__)
+    job = _job(net, info, converter, calibration)
     reference = with_interface(copy.deepcopy(net).cpu().float().eval(), io)
 
     sweep(path.parent)
@@ -63,14 +68,17 @@ def export(
         staged = folder / path.name
         try:
             with quiet():
-                importlib.import_module(f".{entry.name}", __package__).convert(job, staged)
+                converter.convert(job, staged)
                 runs_here = entry.name != "coreml" or coreml.RUNS_HERE
                 distance = parity.check(staged, info, reference) if runs_here else None
         except (ZooError, OSError, ModuleNotFoundError):
             raise
         except Exception as error:  # each converter has its own exception types
+            remedy = (
+                "; a fixed --size may work" if net.identity.architecture.is_own and not size else ""
+            )
             raise ExportError(
-                f"{net.identity.name} did not convert to {entry.name}: {first_line(error)}"
+                f"{net.identity.name} did not convert to {entry.name}: {first_line(_root(error))}{remedy}"
             ) from error
         # The main file goes last, so that whoever finds it finds its companions too.
         made = sorted(folder.iterdir(), key=lambda file: file == staged)
@@ -78,7 +86,22 @@ def export(
         if staged.is_dir() and path.is_dir():
             path.rename(scratch / "replaced")
         files = [file.replace(path.with_name(file.name)) for file in made]
-    return Report(files[::-1], info, total, distance)
+    return Report(files[::-1], job.info, total, distance)
+
+
+def _root(error: BaseException) -> BaseException:
+    """Converters wrap the cause in advice."""
+    return _root(error.__cause__) if error.__cause__ else error
+
+
+def _job(net: Network, info: GraphInfo, converter: ModuleType, calibration: Path | None) -> Job:
+    module = with_interface(lower(net).cpu().float().eval().requires_grad_(False), info.io)
+    job = Job(module, info)
+    if info.precision == "int8":
+        plan = int8.plan(module, calibration_inputs(info, calibration), converter.LEVELS)
+        job = Job(plan.module, info, plan)
+    parameters = count(net) - (count(module) - count(job.module))  # less the blocks that int8 drops
+    return replace(job, info=replace(info, cost=cost_of(job, parameters)))
 
 
 def _guard(entry: Format, path: Path) -> None:
@@ -125,11 +148,11 @@ def _check_request(entry: Format, info: GraphInfo) -> None:
         check_size(info.size, "the size")
     elif not entry.any_size:
         raise InputError(f"{entry.name} needs a fixed size; give one such as --size 1080x1920")
-    if info.io not in ("float", "uint8", "maps"):
+    if info.is_core and info.io != info.identity.strategy.core().get("io"):
         raise InputError(f"io is float or uint8, not {info.io!r}")
-    if info.io == "uint8" and not (entry.bytes_io and info.identity.task == "dehaze"):
+    if info.io == "uint8" and not (entry.bytes_io and info.identity.task.takes_photos):
         able = ", ".join(entry.name for entry in FORMATS.values() if entry.bytes_io)
-        raise InputError(f"uint8 io is for dehazers in these formats: {able}")
+        raise InputError(f"uint8 io is for models of RGB photos, in these formats: {able}")
 
 
 @contextmanager

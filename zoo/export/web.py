@@ -1,4 +1,4 @@
-"""A static page that dehazes photos in the browser, with its own copy of onnxruntime-web."""
+"""A static page that runs a model in the browser, with its own copy of onnxruntime-web."""
 
 import os
 import shutil
@@ -21,14 +21,14 @@ _RUNTIME_FILES = (
     "ort-wasm-simd-threaded.asyncify.mjs",
     "ort-wasm-simd-threaded.asyncify.wasm",
 )
-_PAGE = Path(__file__).parent / "page"
 
 
 def export_web(net: Network, folder: Path, overwrite: bool = False) -> Report:
-    if net.identity.task != "dehaze":
-        raise InputError("the web page is for dehazers; try dehaze_lite")
+    task = net.identity.task
+    if task.page is None:
+        raise InputError(f"there is no web page for {task.name} models; export another format")
     page = folder / "index.html"
-    pages = {file.name: file.read_bytes() for file in _PAGE.iterdir()}
+    pages = {file.name: file.read_bytes() for file in task.page.iterdir()}
     _guard(folder, pages, overwrite)
     with tarfile.open(runtime_archive()) as archive:
         members = {name: archive.extractfile(f"package/dist/{name}") for name in _RUNTIME_FILES}

@@ -1,7 +1,6 @@
 """The licence ids that the Hub accepts in a model card."""
 
-from ..errors import InputError
-from ..registry.architectures import suggest
+from ..errors import InputError, suggest
 
 LICENCES = """
 afl-3.0 agpl-3.0 apache-2.0 apple-amlr apple-ascl artistic-2.0 bigcode-openrail-m

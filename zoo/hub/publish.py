@@ -16,7 +16,6 @@ from ..files import sha256, write_bytes
 from ..nets import from_source, save
 from ..registry import TAGS, Source, Tag, resolve
 from ..registry.hub import HUB_CONFIG, HUB_GRAPH, HUB_MAPS, HUB_WEIGHTS, PREFIX, explain
-from ..restore.cache import graph_shape
 from .card import UNSTATED, Provenance, card
 from .licences import check_licence
 
@@ -32,6 +31,10 @@ def publish(
 ) -> str:
     """Upload `model`, or write the same files to `dry_run`. Returns what `zoo.load` takes."""
     source = resolve(model)
+    if source.identity.architecture.is_own:
+        raise InputError(
+            f"{model} is a network of your own, and a repository can't name code; share its export"
+        )
     ours = _registry_tag(source)
     tag = tag or (ours.tag if ours else "v1")
     _check_names(repo_id, tag)
@@ -103,9 +106,9 @@ def _build(
 ) -> list[Path]:
     net, originals = from_source(source), source.files()
     files = [folder / HUB_WEIGHTS, *export(net, folder / HUB_GRAPH).files]
-    if shape := graph_shape(net.identity):
+    if shape := net.identity.strategy.core():
         files += export(net, folder / HUB_MAPS, **shape).files
-    if len(originals) == 1:
+    if source.checkpoint == "safetensors":
         write_bytes(files[0], originals[0].read_bytes())
     else:
         save(net, files[0], tag=net.identity.tag)

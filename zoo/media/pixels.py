@@ -1,5 +1,6 @@
 """What holds for any array of pixels: size limits, orientation and sample types."""
 
+import re
 from collections.abc import Sequence
 
 import cv2
@@ -7,7 +8,9 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from ..errors import InputError
-from ..registry.architectures import MAX_PIXELS, MAX_SIDE
+
+MAX_SIDE = 65_536
+MAX_PIXELS = 250_000_000
 
 
 def check_size(shape: Sequence[int], subject: object) -> None:
@@ -18,6 +21,15 @@ def check_size(shape: Sequence[int], subject: object) -> None:
             f"{subject} is {width}×{height}; the limits are 1 to {MAX_SIDE:,} pixels a side "
             f"and {MAX_PIXELS // 10**6} megapixels"
         )
+
+
+def parse_size(text: str) -> tuple[int, int]:
+    match = re.fullmatch(r"\s*(\d{1,9})\s*[xX×]\s*(\d{1,9})\s*", text)
+    if not match:
+        raise InputError(f"a size is height x width, like 1080x1920, not {text!r}")
+    size = int(match[1]), int(match[2])
+    check_size(size, "the size")
+    return size
 
 
 def upright(pixels: np.ndarray, orientation: int) -> np.ndarray:

@@ -1,6 +1,5 @@
 """Scoring a result against its truth."""
 
 from .fidelity import psnr, pu21, pu_psnr
-from .suites import score
 
-__all__ = ["psnr", "pu21", "pu_psnr", "score"]
+__all__ = ["psnr", "pu21", "pu_psnr"]

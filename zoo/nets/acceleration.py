@@ -13,7 +13,7 @@ def has_bfloat16(device: torch.device) -> bool:
     return device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
 
 
-class Replayed:
+class CudaGraph:
     """Runs `work` as one CUDA graph, after a few ordinary calls that let libraries set up.
 
     `work` must read fixed tensors and never wait for the device. Its result is overwritten by the

@@ -12,6 +12,7 @@ from torch.nn import functional as F
 from ..registry import Identity
 
 Kind = TypeVar("Kind")
+Module = TypeVar("Module", bound=nn.Module)
 
 
 class Network(nn.Module):
@@ -19,9 +20,29 @@ class Network(nn.Module):
 
     identity: Identity
 
+    @property
+    def bare(self) -> nn.Module:
+        """The module that users see, and whose tensors' names the files have."""
+        return self
+
+    def stored(self) -> dict[str, Tensor]:
+        """What a weights file holds."""
+        return dict(self.named_parameters())
+
+    def core(self) -> nn.Module:
+        """The part between the strategy's host ends."""
+        return self
+
 
 class Branch(nn.Sequential):
     """Layers whose result is only added to the main path, and so can bear 8 bits."""
+
+
+class SideBranch(nn.Module):
+    """Blocks that each feed the next, and whose results are added to the main path times `beta`."""
+
+    blocks: nn.ModuleList
+    beta: Tensor
 
 
 class Lowerable(nn.Module):
@@ -40,7 +61,7 @@ def is_a(module: nn.Module, kind: type[Kind]) -> TypeGuard[Kind]:
     )
 
 
-def lower(module: nn.Module) -> nn.Module:
+def lower(module: Module) -> Module:
     """A copy of any module in which every SVC exports as a standard Conv and DepthToSpace."""
     # Seeding deepcopy's memo swaps each layer wherever it is referenced, the root included.
     swaps = {id(part): part.lowered() for part in module.modules() if is_a(part, Lowerable)}
@@ -97,13 +118,33 @@ def round_up(size: int, multiple: int) -> int:
     return (size + multiple - 1) // multiple * multiple
 
 
-def pad_to(x: Tensor, multiple: int, mode: Literal["constant", "replicate"]) -> Tensor:
-    """Pad the bottom and right of `N×C×H×W` until both sides divide by `multiple`."""
-    height, width = x.shape[-2:]
-    rows, cols = round_up(height, multiple), round_up(width, multiple)
-    if torch.jit.is_tracing():  # for ncnn, which has no pad whose amount depends on the size
-        return F.pad(x, (0, multiple - 1, 0, multiple - 1), mode=mode)[..., :rows, :cols]
-    return F.pad(x, (0, cols - width, 0, rows - height), mode=mode)
+class PadTo(nn.Module):
+    """Pads the bottom and right of `N×C×H×W` until both sides divide by `multiple`."""
+
+    def __init__(self, multiple: int, mode: Literal["constant", "replicate"]) -> None:
+        super().__init__()
+        self.multiple, self.mode = multiple, mode
+
+    def forward(self, x: Tensor) -> Tensor:
+        rows, cols = (round_up(side, self.multiple) - side for side in x.shape[-2:])
+        return F.pad(x, (0, cols, 0, rows), mode=self.mode)
+
+
+def cycle(period: int, length: int, axis: int, like: Tensor) -> Tensor:
+    """0, 1, … `period` − 1 again and again, along `axis` of a `1×1×1×1` tensor."""
+    shape = [-1 if each == axis else 1 for each in range(4)]
+    return (torch.arange(length, device=like.device) % period).to(like.dtype).view(shape)
+
+
+class Phase(nn.Module):
+    """`N×C×H×W` → each row's (`axis` 2) or each column's (3) place in a cycle."""
+
+    def __init__(self, period: int, axis: int) -> None:
+        super().__init__()
+        self.period, self.axis = period, axis
+
+    def forward(self, x: Tensor) -> Tensor:
+        return cycle(self.period, x.shape[self.axis], self.axis, x)
 
 
 def crop(x: Tensor, height: int, width: int) -> Tensor:

@@ -1,7 +1,9 @@
-"""Other inputs and outputs around a dehazer."""
+"""Other inputs and outputs around a network."""
 
 import torch
 from torch import Tensor, nn
+
+from .base import Network
 
 
 class Bytes(nn.Module):
@@ -16,16 +18,8 @@ class Bytes(nn.Module):
         return (clear * 255).round().to(torch.uint8).permute(0, 2, 3, 1)
 
 
-class Maps(nn.Module):
-    """A guide → its gain and offset as four channels: `dehaze_lite` without its full-size work."""
-
-    def __init__(self, net: nn.Module) -> None:
-        super().__init__()
-        self.net = net
-
-    def forward(self, photo: Tensor) -> Tensor:
-        return torch.cat(self.net.maps(photo), dim=1)  # type: ignore[operator]
-
-
-def with_interface(net: nn.Module, io: str) -> nn.Module:
-    return net if io == "float" else {"uint8": Bytes, "maps": Maps}[io](net).eval()
+def with_interface(net: Network, io: str) -> nn.Module:
+    """`io` is `float`, `uint8`, or the name that the network's strategy has for its core."""
+    if io == "float":
+        return net
+    return (Bytes(net) if io == "uint8" else net.core()).eval()

@@ -6,9 +6,9 @@ from pathlib import Path
 
 from ..errors import WeightsError
 from ..files import atomic, cache_dir, sha256
-from .tags import Tag
+from .tags import BUNDLED, Tag
 
-BUNDLED = Path(__file__).parent.parent / "weights"
+FOLDER = Path(__file__).parent.parent / "weights"
 TIMEOUT_SECONDS = 30
 
 
@@ -22,9 +22,9 @@ def checked(path: Path, digest: str) -> Path:
 
 def fetch(tag: Tag) -> list[Path]:
     """The tag's files, each with its checksum verified."""
-    if tag.url is None:
-        return [checked(BUNDLED / name, digest) for name, digest in tag.files.items()]
-    return [_remote_file(tag.url, name, digest) for name, digest in tag.files.items()]
+    if tag.home == BUNDLED:
+        return [checked(FOLDER / name, digest) for name, digest in tag.files.items()]
+    return [_remote_file(tag.home, name, digest) for name, digest in tag.files.items()]
 
 
 def find_in_folder(tag: Tag, folder: Path) -> list[Path]:

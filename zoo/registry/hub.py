@@ -32,7 +32,8 @@ class HubRepo:
         try:
             config = json.loads(path.read_bytes())
             files = {name: str(digest) for name, digest in config["files"].items()}
-            files[HUB_WEIGHTS]
+            if HUB_WEIGHTS not in files:
+                raise KeyError(HUB_WEIGHTS)
             return cls(repo_id, path.parent.name, Identity.from_dict(config), files)
         except ModelError as error:
             raise WeightsError(f"{model}: {error}") from error

@@ -1,6 +1,7 @@
 """Architecture options. Some change the result without changing any tensor's shape."""
 
 import dataclasses
+import json
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, ClassVar, Literal, Self, get_args
@@ -51,11 +52,35 @@ class Options:
 
     def updated(self, changes: Mapping[str, Any]) -> Self:
         known = self.as_dict()
-        for name in changes.keys() - known.keys():
+        if unknown := sorted(changes.keys() - known.keys()):
             raise ModelError(
-                f"unknown option {name!r}; this network has: {', '.join(known) or 'none'}"
+                f"unknown option {unknown[0]!r}; this network has: {', '.join(known) or 'none'}"
             )
         return dataclasses.replace(self, **changes)
+
+
+@dataclass(frozen=True)
+class Keywords(Options):
+    """What a user's own class is made with."""
+
+    given: dict[str, Any] = dataclasses.field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        try:
+            json.dumps(self.given)
+        except (TypeError, ValueError) as error:
+            raise ModelError(
+                f"options are stored, so they must be plain values: {error}"
+            ) from error
+
+    def __str__(self) -> str:
+        return f"the options {self.given}"
+
+    def as_dict(self) -> dict[str, Any]:
+        return dict(self.given)
+
+    def updated(self, changes: Mapping[str, Any]) -> Self:
+        return type(self)(self.given | dict(changes))
 
 
 @dataclass(frozen=True)

@@ -1,15 +1,14 @@
 """Arrays of any size and type through a runtime."""
 
+from typing import Any
+
 from ..errors import ModelError
 from ..files import StrPath
-from ..registry import ARCHITECTURES, DEFAULT_MODELS, Task
-from ..registry.source import is_name
-from ..runtimes import Session
-from .dehazer import Dehazer
-from .hdr import HdrRestorer
+from ..registry import Architecture, find_task
+from ..registry.source import is_name, named_architecture
 from .sessions import open_session
 
-__all__ = ["Dehazer", "HdrRestorer", "load", "open_for", "restorer"]
+__all__ = ["load"]
 
 
 def load(
@@ -19,7 +18,8 @@ def load(
     device: str = "cpu",
     *,
     weights: StrPath | None = None,
-) -> Dehazer | HdrRestorer:
+    task: str | None = None,
+) -> Any:
     """A function from numpy arrays to restored numpy arrays.
 
     Args:
@@ -28,24 +28,18 @@ def load(
         runtime: auto, onnx, tensorrt, openvino, ncnn, torch or torch_compile.
         precision: fp32, fp16, bf16 or int8. An exported file has its own.
         device: cpu, cuda or cuda:N.
+        weights: with a name or code, other weights for it.
+        task: for `nets.py:MyNet` or anyone's ONNX file. A model of another task is refused.
     """
-    return restorer(open_session(model, runtime, precision, device, weights))
+    if is_name(model):  # before it is exported
+        check_task(model, named_architecture(model), task)
+    session = open_session(model, runtime, precision, device, weights, task)
+    check_task(model, session.info.identity.architecture, task)
+    return session.info.identity.task.restorer(session)
 
 
-def restorer(session: Session) -> Dehazer | HdrRestorer:
-    return HdrRestorer(session) if session.info.identity.task == "hdr" else Dehazer(session)
-
-
-def open_for(
-    task: Task, model: str, runtime: str, precision: str, device: str, weights: StrPath | None
-) -> Session:
-    """A session for `task`. A name of the other task is refused before it is exported."""
-    entry = ARCHITECTURES.get(model.partition(".")[0]) if is_name(model) else None
-    if entry is None or entry.task == task:
-        session = open_session(model, runtime, precision, device, weights)
-        entry = session.info.identity.architecture
-    if entry.task != task:
-        raise ModelError(
-            f"{model} is for zoo {entry.task}; for zoo {task}, try --model {DEFAULT_MODELS[task]}"
-        )
-    return session
+def check_task(model: StrPath, entry: Architecture | None, task: str | None) -> None:
+    if task and entry and entry.task != task:
+        default = find_task(task).default_model
+        remedy = f"try --model {default}" if default else "choose another"
+        raise ModelError(f"{model} is for zoo {entry.task}; for zoo {task}, {remedy}")

@@ -1,4 +1,4 @@
-"""Showing a dehazer what a viewer sees: sRGB for an HDR picture, and nothing that is transparent."""
+"""Showing a network what a viewer sees: sRGB for an HDR picture, and nothing that is transparent."""
 
 from collections.abc import Callable
 
@@ -8,18 +8,18 @@ from ..media.colour import Cicp
 from ..media.pixels import peak, strips
 
 FAINTEST = 8 / 255  # under this opacity, editors leave any colour
-Dehaze = Callable[[np.ndarray], np.ndarray]
+Restore = Callable[[np.ndarray], np.ndarray]
 
 
 def restore_as_seen(
-    dehaze: Dehaze, rgb: np.ndarray, alpha: np.ndarray | None, cicp: Cicp
+    restore: Restore, rgb: np.ndarray, alpha: np.ndarray | None, cicp: Cicp
 ) -> np.ndarray:
     def opaque(picture: np.ndarray) -> np.ndarray:
         if not cicp.is_hdr:
-            return dehaze(picture)
+            return restore(picture)
         from ..media.hdr_signal import through_sdr
 
-        return through_sdr(dehaze, picture, cicp)
+        return through_sdr(restore, picture, cicp)
 
     if alpha is None or (visible := alpha >= FAINTEST * peak(alpha.dtype)).all():
         return opaque(rgb)
@@ -35,7 +35,7 @@ def restore_as_seen(
 
 
 def _mirror_into_gaps(picture: np.ndarray, shown: np.ndarray) -> None:
-    """Along each row, which has something visible. A flat filling would pass for thick haze."""
+    """Along each row, which has something visible. A flat filling would pass for a fault to restore."""
     height, width = shown.shape
     column = np.arange(width, dtype=np.int32)
     for rows in strips(height, width):

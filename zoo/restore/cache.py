@@ -3,23 +3,15 @@
 import hashlib
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any
 
 from .. import apart
 from ..errors import missing, require
 from ..files import cache_dir, sha256, staging, write_bytes, writing
-from ..registry import Identity, Source
+from ..registry import Source
 from ..runtimes import FORMATS
 
 # Raise this whenever a change to the networks or converters changes the graphs.
-EXPORTER_VERSION = 3
-
-
-def graph_shape(identity: Identity) -> dict[str, Any]:
-    """The `export` keywords of the graph that restores pictures of any size."""
-    if identity.architecture.tiling != "maps":
-        return {}
-    return {"io": "maps", "size": (identity.options.guide_side,) * 2}
+EXPORTER_VERSION = 4
 
 
 def cache_path(source: Source, format_name: str, precision: str) -> Path:
@@ -51,12 +43,10 @@ def cached_graph(source: Source, format_name: str, precision: str) -> Path:
     # Whoever comes second waits, and then finds the graph made.
     with writing(path), require("filelock").FileLock(path.with_suffix(".lock")):
         if not is_whole():
-            settings = {"precision": precision, **graph_shape(source.identity)}
+            settings = {"precision": precision, **source.identity.strategy.core()}
             with staging(path.parent) as folder:
-                record = source.identity.as_dict()
-                apart.call(
-                    "export.cached.build", record, source.files(), folder / path.name, settings
-                )
+                weights = source.identity.as_dict(), source.files(), source.checkpoint
+                apart.call("export.cached.build", *weights, folder / path.name, settings)
                 for file in files:
                     (folder / file.name).replace(file)
             write_bytes(sums, digests())

@@ -8,10 +8,9 @@ from itertools import takewhile
 from pathlib import Path
 
 from ..files import is_litter
-from ..media.sensor import SENSOR_FILE
 
 MAX_NAMED = 5
-_HOUSEKEEPING = (SENSOR_FILE, "thumbs.db", "desktop.ini")
+_HOUSEKEEPING = ("sensor.toml", "thumbs.db", "desktop.ini")
 
 
 @dataclass

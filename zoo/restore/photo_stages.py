@@ -1,6 +1,6 @@
-"""What `zoo dehaze` does to each photo or video."""
+"""What a photo task's command does to each photo or video."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -13,7 +13,7 @@ from ..media.colour import Cicp
 from ..media.photos import Photo, check_fits, read_photo, write_photo, write_picture
 from ..media.pixels import shrunk
 from .as_seen import restore_as_seen
-from .dehazer import Dehazer
+from .photos import PhotoRestorer
 from .plan import Item
 from .steady import Steady
 
@@ -31,9 +31,18 @@ def comparison_path(target: Path) -> Path:
     return target.with_name(f"{target.name}.compare.jpg")
 
 
+@dataclass(frozen=True)
+class Restored:
+    """A photo that waits to be written, or the notes on a video that already is."""
+
+    photo: Photo | None = None
+    original: Photo | None = None  # for the comparison
+    notes: Sequence[str] = ()
+
+
 @dataclass
 class PhotoStages:
-    dehaze: Dehazer
+    restorer: PhotoRestorer
     strength: float
     compare: bool
     tick: Callable[[int], None]
@@ -53,26 +62,25 @@ class PhotoStages:
     def result_bytes(self, content: Photo | None) -> int:
         return content.colour.nbytes * (1 if content.colour.ndim == 3 else 3) if content else 0
 
-    def restore(self, item: Item, content: Photo | None) -> tuple[Photo, Photo | None] | list[str]:
-        dehaze = partial(self.dehaze, strength=self.strength)
+    def restore(self, item: Item, content: Photo | None) -> Restored:
+        restore = partial(self.restorer, strength=self.strength)
         if content is None:
             # A video streams from file to file, with its own overlap.
             from ..media.video import transform_video
 
             def process(cicp: Cicp) -> Callable[[np.ndarray, np.ndarray | None], np.ndarray]:
-                return partial(restore_as_seen, Steady(dehaze), cicp=cicp)
+                return partial(restore_as_seen, Steady(restore), cicp=cicp)
 
-            return transform_video(item.source, item.target, process, self.tick)
-        clear = restore_as_seen(dehaze, content.rgb, content.alpha, content.cicp)
+            return Restored(notes=transform_video(item.source, item.target, process, self.tick))
+        clear = restore_as_seen(restore, content.rgb, content.alpha, content.cicp)
         if content.colour.ndim == 2:
             clear = cv2.cvtColor(clear, cv2.COLOR_RGB2GRAY)
-        return replace(content, colour=clear), content if self.compare else None
+        return Restored(replace(content, colour=clear), content if self.compare else None)
 
-    def write(self, item: Item, content: tuple[Photo, Photo | None] | list[str]) -> list[str]:
-        if isinstance(content, list):
-            return content
-        clear, original = content
-        notes = []
+    def write(self, item: Item, content: Restored) -> list[str]:
+        clear, original, notes = content.photo, content.original, list(content.notes)
+        if clear is None:
+            return notes
         # First, since a rerun takes the main output as proof that the item is done.
         if original:
             colour = np.hstack([shrunk(photo.colour, PREVIEW_SIDE) for photo in (original, clear)])

@@ -1,6 +1,7 @@
 """Choosing a runtime for a model, and getting its graph from the export cache."""
 
 import re
+import tempfile
 from dataclasses import replace
 from pathlib import Path
 
@@ -10,7 +11,7 @@ from ..registry import Architecture, Source, resolve
 from ..registry.hub import HUB_GRAPH, HUB_MAPS, HubRepo, is_hub
 from ..runtimes import FORMATS, GraphInfo, Session, format_of, open_graph
 from ..runtimes.graph import PRECISIONS
-from .cache import cached_graph, graph_shape
+from .cache import cached_graph
 
 # Runtime → the format that it runs; None for PyTorch, which runs the network itself.
 RUNTIMES = {
@@ -21,7 +22,12 @@ TORCH_PRECISIONS = ("fp32", "fp16", "bf16")
 
 
 def open_session(
-    model: StrPath, runtime: str, precision: str, device: str, weights: StrPath | None = None
+    model: StrPath,
+    runtime: str,
+    precision: str,
+    device: str,
+    weights: StrPath | None = None,
+    task: str | None = None,
 ) -> Session:
     runtime = {"onnxruntime": "onnx"}.get(runtime, runtime)
     if precision not in PRECISIONS:
@@ -38,7 +44,7 @@ def open_session(
             )
         if weights is not None:
             raise InputError(f"{model} has its own weights; leave the others out")
-        session = open_graph(Path(model), place)
+        session = open_graph(Path(model), place, task)
         if precision not in ("fp32", session.info.precision):
             raise InputError(
                 f"{model} was exported as {session.info.precision}; export it again for {precision}"
@@ -57,10 +63,12 @@ def open_session(
         repo = HubRepo.open(str(model))
         return open_graph(repo.fetch(HUB_MAPS if HUB_MAPS in repo.files else HUB_GRAPH), place)
 
-    source = resolve(model, weights)
+    source = resolve(model, weights, task)
     if runtime == "auto":
         runtime = fastest_runtime(source.identity.architecture, precision, device)
     if format_name := RUNTIMES[runtime]:
+        if source.identity.architecture.is_own:
+            return _exported_now(source, format_name, precision, place)
         return open_graph(cached_graph(source, format_name, precision), place)
     return _in_torch(source, precision, device, compiled=runtime == "torch_compile")
 
@@ -71,6 +79,17 @@ def fastest_runtime(architecture: Architecture, precision: str, device: str) -> 
     names = architecture.int8_runtimes if precision == "int8" else architecture.runtimes
     formats = (FORMATS[name] for name in names)
     return next((f.name for f in formats if f.runs_here(precision)), "torch")
+
+
+def _exported_now(source: Source, format_name: str, precision: str, place: str) -> Session:
+    """A user's code can change unseen, so its graph is not cached. Another process may not have it."""
+    from ..export import export
+    from ..nets import from_source
+
+    with tempfile.TemporaryDirectory(prefix="zoo-", ignore_cleanup_errors=True) as folder:
+        path = Path(folder, "graph" + FORMATS[format_name].suffix)
+        export(from_source(source), path, precision=precision)
+        return open_graph(path, place)
 
 
 def _in_torch(source: Source, precision: str, device: str, compiled: bool) -> Session:
@@ -84,5 +103,5 @@ def _in_torch(source: Source, precision: str, device: str, compiled: bool) -> Se
 
     info = GraphInfo(source.identity, precision)
     if device == "cpu":
-        info = replace(info, **graph_shape(source.identity))
+        info = replace(info, **source.identity.strategy.core())
     return Tuned(from_source(source), info, device, compiled)

@@ -1,4 +1,4 @@
-"""Dehazing a video's 16-bit frames without flicker."""
+"""Restoring a video's 16-bit frames without flicker."""
 
 from collections.abc import Callable
 
@@ -25,13 +25,13 @@ class Steady:
     that change follow the network at once, and no pixels of an old frame are ever blended in.
     """
 
-    def __init__(self, dehaze: Callable[[np.ndarray], np.ndarray]) -> None:
-        self.dehaze = dehaze
+    def __init__(self, restore: Callable[[np.ndarray], np.ndarray]) -> None:
+        self.restore = restore
         self.last: tuple[np.ndarray, np.ndarray] | None = None
 
     def __call__(self, frame: np.ndarray) -> np.ndarray:
         frame = np.ascontiguousarray(frame)
-        clear, seen = self.dehaze(frame), _coarse(frame)
+        clear, seen = self.restore(frame), _coarse(frame)
         correction = _coarse(clear) - seen
         if self.last is not None:
             change = np.abs(seen - self.last[0]).max(axis=2, keepdims=True)

@@ -13,7 +13,9 @@ from .. import apart
 from ..errors import ModelError, UnavailableError, ZooError, first_line, naming_missing_packages
 from ..files import StrPath
 from ..registry.hub import is_hub
+from .foreign import Foreign
 from .graph import GraphInfo, Session
+from .onnx import ForeignError
 
 
 @dataclass(frozen=True)
@@ -92,8 +94,8 @@ def _runtime(entry: Format) -> ModuleType:
     return importlib.import_module(f".{entry.name}", __package__)
 
 
-def open_graph(path: Path, device: str = "cpu") -> Session:
-    """Load an exported file in its own runtime."""
+def open_graph(path: Path, device: str = "cpu", task: str | None = None) -> Session:
+    """Load an exported file in its own runtime. With `task`, it may be anyone's ONNX file."""
     entry = format_of(path)
     if entry is None or not path.exists():
         raise ModelError(f"{path} does not exist, or is not an exported model")
@@ -106,6 +108,10 @@ def open_graph(path: Path, device: str = "cpu") -> Session:
     try:
         with naming_missing_packages():
             return _runtime(entry).Runner(path, device)
+    except ForeignError:
+        if task is None:
+            raise
+        return Foreign(path, device, task)
     except ZooError:
         raise
     except Exception as error:  # each runtime has its own exception types
@@ -115,15 +121,15 @@ def open_graph(path: Path, device: str = "cpu") -> Session:
 
 
 def try_graph(
-    path: Path, cases: list[tuple[np.ndarray, ...]]
+    path: Path, cases: list[tuple[np.ndarray, ...]], task: str | None = None
 ) -> tuple[GraphInfo, list[np.ndarray]]:
     """A file's record and its outputs, for a caller that has torch loaded."""
     entry = format_of(path)
-    alone = entry is not None and entry.shuns_torch
-    record, outputs = (
-        apart.call("runtimes.table.outputs_of", path, cases) if alone else outputs_of(path, cases)
-    )
-    return GraphInfo.from_json(record), outputs
+    if entry and entry.shuns_torch:
+        record, outputs = apart.call("runtimes.table.outputs_of", path, cases)
+        return GraphInfo.from_json(record), outputs
+    session = open_graph(path, task=task)
+    return session.info, [session(*inputs) for inputs in cases]
 
 
 def outputs_of(path: Path, cases: list[tuple[np.ndarray, ...]]) -> tuple[str, list[np.ndarray]]:

@@ -12,7 +12,7 @@ from torch import Tensor, nn
 
 from ..errors import UnavailableError
 from ..nets import Network, lower
-from ..nets.acceleration import Replayed
+from ..nets.acceleration import CudaGraph
 from ..nets.interfaces import with_interface
 from ..registry.identity import METADATA_KEY
 from .graph import GraphInfo, Session
@@ -65,11 +65,15 @@ class Tuned(Eager):
     """The lowered network, channels-last, at the asked precision, and on a GPU as a CUDA graph."""
 
     def __init__(self, net: Network, info: GraphInfo, device: str, compiled: bool) -> None:
-        module = with_interface(lower(net), info.io).to(memory_format=torch.channels_last)
+        module = with_interface(lower(net), info.io)
+        # A user's code may need the usual memory order, or wait for the device.
+        self.is_ours = not info.identity.architecture.is_own
+        if self.is_ours:
+            module = module.to(memory_format=torch.channels_last)
         super().__init__(module, info, device)
         if compiled:
             self.forward = torch.compile(module, dynamic=False)
-        self.graphs: dict[torch.Size, tuple[list[Tensor], Replayed]] = {}
+        self.graphs: dict[torch.Size, tuple[list[Tensor], CudaGraph]] = {}
 
     def run(self, *inputs: Tensor) -> Tensor:
         dtype = DTYPES[self.info.precision]
@@ -80,7 +84,7 @@ class Tuned(Eager):
             else nullcontext()
         )
         with reduced, _true_float32(self.device):
-            if self.device.type != "cuda":
+            if self.device.type != "cuda" or not self.is_ours:
                 return super().run(*inputs)
             with torch.cuda.device(self.device):
                 return self._replay(inputs)
@@ -91,7 +95,7 @@ class Tuned(Eager):
             if len(self.graphs) == MAX_GRAPHS:
                 del self.graphs[next(iter(self.graphs))]
             fixed = [tensor.to(self.device) for tensor in inputs]
-            self.graphs[shape] = fixed, Replayed(lambda: self.forward(*fixed).contiguous())
+            self.graphs[shape] = fixed, CudaGraph(lambda: self.forward(*fixed).contiguous())
         buffers, replay = self.graphs[shape]
         for buffer, tensor in zip(buffers, inputs, strict=True):
             buffer.copy_(tensor)

@@ -1,12 +1,12 @@
 """A training run from start to finish: budget, validation, logs and checkpoints."""
 
+import copy
 import math
 import time
 from collections.abc import Callable
 from contextlib import ExitStack
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
-from statistics import fmean
 
 import torch
 from filelock import FileLock, Timeout
@@ -15,12 +15,13 @@ from ..datasets.splits import DataSet, find_sets
 from ..errors import InputError, TrainingError
 from ..files import sweep, writing
 from ..nets import build, save
-from ..nets.acceleration import Replayed
-from ..registry import ARCHITECTURES, Identity
+from ..nets.acceleration import CudaGraph
+from ..nets.weights import fill, read
+from ..registry import Identity
 from .log import Log
 from .optimisers import learning_rate
-from .recipe import Recipe
 from .run_folder import RunFolder
+from .settings import Recipe
 from .start import starting_network
 from .stepper import Stepper, make_accelerator
 from .validation import Validator
@@ -34,10 +35,17 @@ class Status:
     seconds: float = 0.0
     progress: float = 0.0
     loss: float | None = None
+    # Each set's decibels: before the first step, at the last validation, and at the best one.
+    first_scores: dict[str, float] = field(default_factory=dict)
     scores: dict[str, float] = field(default_factory=dict)
+    best_scores: dict[str, float] = field(default_factory=dict)
     best: float | None = None  # mean of the sets' scores, in dB
     best_step: int = 0
     hardware: str = ""
+
+
+def listed(scores: dict[str, float]) -> str:
+    return ", ".join(f"{name} {score:.2f} dB" for name, score in scores.items())
 
 
 def train(
@@ -50,9 +58,9 @@ def train(
     """Train into `out`, or resume the run that is there. Only the main process gets the status."""
     sets = find_sets(
         data,
-        ARCHITECTURES[recipe.model].task,
+        recipe.its_task.examples,
         recipe.data.exclude,
-        recipe.data.fog,
+        recipe.data.unpaired,
         recipe.data.weights,
     )
     sets = [each for each in sets if recipe.data.weights.get(each.name, 1)]
@@ -66,8 +74,10 @@ def train(
                 announce(
                     f"{each.name}: {len(each.train)} to train on, {len(each.val)} held out, weight {weight:g}"
                 )
-            if absent := sorted(recipe.data.weights.keys() - {each.name for each in sets}):
-                announce(f"In data.weights, but not trained on: {', '.join(absent)}")
+            for note in recipe.notes([each.name for each in sets]):
+                announce(note)
+            if run.status.first_scores:
+                announce(f"Before the first step: {listed(run.status.first_scores)}")
         run.finish(report)
         return run.status if run.is_main else None
 
@@ -81,7 +91,12 @@ class _Run:
         stack.callback(accelerator.state._reset_state, True)  # so that a later run can differ
         self.is_main = accelerator.is_main_process
         saved = folder.load()
-        net = build(Identity.from_dict(saved["identity"])) if saved else starting_network(recipe)
+        if saved:
+            net = build(
+                replace(Identity.from_dict(saved["identity"]), architecture=recipe.architecture)
+            )
+        else:
+            net = starting_network(recipe)
         self.stepper = Stepper(net, recipe, sets, accelerator)
         stack.callback(self.stepper.loader.shutdown, cancel_futures=True)
         self.status = Status(**saved["status"]) if saved else Status()
@@ -92,7 +107,7 @@ class _Run:
         self.status.hardware = f"{accelerator.num_processes} × {name}"
         self.stepper.refill(self.status.step)
         if self.is_main:
-            self.validator = Validator(sets, net.identity.task, recipe)
+            self.validator = Validator(sets, recipe)
             with writing(folder.checkpoint):
                 (folder.path / ".lock").touch()
             try:
@@ -100,7 +115,11 @@ class _Run:
             except Timeout as error:
                 raise TrainingError(f"another run is writing to {folder.path}") from error
             sweep(folder.path)
-            self.log = Log(folder.path / "logs", self.status.step + 1)
+            self.log = Log(folder.path / "logs", self.status.step + 1 if saved else 0)
+            if not saved:
+                self.status.first_scores = self._scores()
+            elif self.status.best is not None and not self.status.best_scores:
+                self._rescore_best()
         accelerator.wait_for_everyone()
         if not saved:
             self._checkpoint()
@@ -120,7 +139,7 @@ class _Run:
             status.step += 1
             previous, clock = clock, time.monotonic()
             # Compiling happens in the first steps, and would eat a time budget's warm-up.
-            if not self.stepper.compiled or status.step > first_step + Replayed.WARMUP_CALLS + 1:
+            if not self.stepper.compiled or status.step > first_step + CudaGraph.WARMUP_CALLS + 1:
                 status.seconds += self._mean(clock - previous)
             status.progress = self._progress()
 
@@ -158,15 +177,29 @@ class _Run:
                 "train/rate", learning_rate(self.recipe.optimiser, status.progress), status.step
             )
 
+    def _scores(self) -> dict[str, float]:
+        scores, pictures = self.validator(self.stepper.average)
+        for name, score in scores.items():
+            self.log.add_scalar(f"validation/{name}", score, self.status.step)
+            self.log.add_image(name, pictures[name], self.status.step)
+        return scores
+
+    def _rescore_best(self) -> None:
+        """The first runs kept only a mean that had the further checks in it, which no longer compares."""
+        status, weights = self.status, self.folder.weights
+        status.best = None
+        if weights.exists():
+            best = copy.deepcopy(self.stepper.average)
+            fill(best, read([weights], "safetensors"), weights)
+            status.best_scores = self.validator(best)[0]
+            status.best = self.validator.overall(status.best_scores)
+
     def _validate(self) -> None:
         status = self.status
-        status.scores, pictures = self.validator(self.stepper.average)
-        for name, score in status.scores.items():
-            self.log.add_scalar(f"validation/{name}", score, status.step)
-            self.log.add_image(name, pictures[name], status.step)
-        score = fmean(status.scores.values())
+        status.scores = self._scores()
+        score = self.validator.overall(status.scores)
         if math.isfinite(score) and (status.best is None or score > status.best):
-            status.best, status.best_step = score, status.step
+            status.best, status.best_step, status.best_scores = score, status.step, status.scores
             save(self.stepper.average, self.folder.weights)
 
     def _checkpoint(self) -> None:

@@ -8,7 +8,7 @@ from torch.nn import functional as F
 
 from ..errors import TrainingError, require
 from ..metrics.fidelity import DISPLAY_PEAK, PU_BRIGHTEST, PU_DARKEST, PU_PEAK, pu21
-from .recipe import Loss
+from .settings import Loss
 
 Term = Callable[[Tensor, Tensor], Tensor]
 
@@ -34,19 +34,6 @@ def ssim(result: Tensor, truth: Tensor) -> Tensor:
 def total_variation(result: Tensor, truth: Tensor) -> Tensor:
     """‖∇x‖₂ + ‖∇y‖₂ of each result."""
     return sum(result.diff(dim=dim).flatten(1).norm(dim=1) for dim in (2, 3)).mean()  # type: ignore[union-attr]
-
-
-def misjudgement(odds: Tensor, photo: Tensor, truth: Tensor) -> Tensor:
-    """Cross-entropy of the log odds that a photo is hazy, which it is if its truth differs."""
-    difference = F.avg_pool2d(photo - truth, 8).abs().mean((1, 2, 3))
-    hazy = difference > 0.01 * photo.mean((1, 2, 3))
-    return F.binary_cross_entropy_with_logits(odds.flatten(), hazy * 0.99 + 0.005)
-
-
-def darkening(result: Tensor, photo: Tensor, truth: Tensor) -> Tensor:
-    """How much darker the result is where the truth leaves the photo alone, as it does a foggy sky."""
-    result, photo, truth = (F.avg_pool2d(x, 8).mean(1) for x in (result, photo, truth))
-    return ((truth - result - 0.01).relu() * ((photo - truth).abs() < 0.06 * photo)).mean()
 
 
 class Perceptual(nn.Module):

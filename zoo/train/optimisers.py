@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 
 from ..errors import InputError
-from .recipe import Optimiser
+from .settings import Optimiser
 
 MUON_MIN_CHANNELS = 16
 
@@ -33,7 +33,7 @@ class Muon(torch.optim.Optimizer):
                 self._update(kernels, group)
 
     def _update(self, kernels: list[Tensor], group: dict[str, Any]) -> None:
-        gradient = torch.stack([kernel.grad for kernel in kernels])  # type: ignore[misc]
+        gradient = torch.stack([torch.zeros_like(k) if k.grad is None else k.grad for k in kernels])
         state = self.state[kernels[0]]
         if not state:
             state["momentum"] = torch.zeros_like(gradient)
@@ -62,7 +62,9 @@ def _orthogonalised(matrices: Tensor) -> Tensor:
 
 def make_optimisers(net: nn.Module, settings: Optimiser) -> list[torch.optim.Optimizer]:
     """Muon for the wide convolutions if the recipe asks for it, and Adam for everything else."""
-    parameters = dict(net.named_parameters())
+    parameters = {name: each for name, each in net.named_parameters() if each.requires_grad}
+    if not parameters:
+        raise InputError("the network has no parameters to train")
     for prefix in settings.rate_factors:
         if not any(name.startswith(prefix) for name in parameters):
             raise InputError(f"optimiser.rate_factors: no parameter's name starts with {prefix!r}")

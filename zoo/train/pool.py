@@ -1,6 +1,7 @@
 """Decoded training pictures on the device, within a fixed memory budget, and crops from them."""
 
 import random
+from collections.abc import Callable
 from dataclasses import dataclass
 from math import prod
 
@@ -8,12 +9,10 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ..datasets.examples import Example, read_example
+from ..datasets.pairs import Pair
 from ..datasets.splits import DataSet
-from ..media.pixels import from_unit
-from ..registry import Task
-from ..simulation.chance import log_uniform, sometimes, uniform
-from .recipe import Data
+from ..nets.chance import log_uniform, sometimes, uniform
+from .settings import Data
 
 ESTIMATED = 2.0
 
@@ -25,19 +24,22 @@ class Pool:
     pixels: Tensor  # P×C: the truth's three channels, then the input's
     starts: Tensor
     sizes: Tensor  # height and width
-    # 0 where the input has to be simulated; otherwise the exposure ratio, or 1 for a hazy photo
-    # with a truth and `ESTIMATED` for one without.
+    # 0 where the input has to be simulated; otherwise the task's own figure, which for a photo is 1,
+    # or `ESTIMATED` if it came without a truth.
     recorded: Tensor
     cumulative_share: Tensor
     complete: bool  # it holds every training picture, so it never needs refilling
+    needs_inputs: bool  # some `recorded` is 0
 
     def to(self, device: torch.device) -> "Pool":
         tensors = (self.pixels, self.starts, self.sizes, self.recorded, self.cumulative_share)
         pixels, starts, sizes, recorded, shares = (tensor.to(device) for tensor in tensors)
-        return Pool(pixels, starts, sizes, recorded, shares, self.complete)
+        return Pool(pixels, starts, sizes, recorded, shares, self.complete, self.needs_inputs)
 
 
-def fill_pool(sets: list[DataSet], task: Task, data: Data, seed: str) -> Pool:
+def fill_pool(
+    sets: list[DataSet], read: Callable[[Pair], tuple[np.ndarray, float]], data: Data, seed: str
+) -> Pool:
     """Take pictures from each set in turn, in an order given by `seed`, until the budget is spent."""
     shuffle = random.Random(seed)
     queues = [shuffle.sample(each.train, len(each.train)) for each in sets]
@@ -50,8 +52,7 @@ def fill_pool(sets: list[DataSet], task: Task, data: Data, seed: str) -> Pool:
     used, rows = 0, []
     for rank, owner in order:
         pair = queues[owner][rank]
-        picture, recorded = _stack(read_example(pair, task), task)
-        recorded = ESTIMATED if pair.estimated else recorded
+        picture, recorded = read(pair)
         favour = prod(times for pattern, times in data.favour.items() if pair.path.match(pattern))
         if used + picture.nbytes > len(store):
             if rank > 0:
@@ -75,18 +76,8 @@ def fill_pool(sets: list[DataSet], task: Task, data: Data, seed: str) -> Pool:
         table[:, 4].float(),
         shares.cumsum(0) / shares.sum(),
         complete=len(rows) == len(order),
+        needs_inputs=bool((table[:, 4] == 0).any()),
     )
-
-
-def _stack(example: Example, task: Task) -> tuple[np.ndarray, float]:
-    truth = example.truth
-    recorded = 0.0 if example.input is None else example.ratio or 1.0
-    if task == "dehaze":
-        hazy = truth if example.input is None else example.input
-        return from_unit(np.dstack([truth, hazy]), np.uint8), recorded
-    mosaic = truth[..., :1] if example.input is None else example.input
-    # The cap keeps a sun finite in half precision, and from spreading when it is resampled.
-    return np.dstack([truth.clip(0, 8), mosaic]).astype(np.float16), recorded
 
 
 def crop(

@@ -1,150 +1,25 @@
-"""Recipes: the validated settings of a training run."""
+"""Reading a recipe: a TOML file, a bundled one, or a network in its place, with the user's changes."""
 
+import copy
+import re
 import tomllib
+from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import TYPE_CHECKING, Any
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic import ValidationError
 
-from ..errors import InputError, ModelError
+from ..errors import InputError, ModelError, suggest
 from ..files import project_file
-from ..registry.architectures import architecture, suggest
+from ..registry import ARCHITECTURES, Architecture, all_tasks, find_task
+from ..registry.architectures import architecture
+from ..registry.own import from_code, is_code
+from .settings import Recipe
 
-Positive = Annotated[float, Field(gt=0)]
-Weight = Annotated[float, Field(ge=0)]
-Share = Annotated[float, Field(ge=0, le=1)]
-Fraction = Annotated[float, Field(ge=0, lt=1)]
-Count = Annotated[int, Field(ge=1)]
-Side = Annotated[int, Field(ge=8, le=4096)]
+if TYPE_CHECKING:
+    from ..tasks import Task
 
-
-_HAZE_KEYS = (
-    "cover", "clear", "even", "patchy", "moved", "fog", "spared", "distant",
-    "blank", "bars", "overlays", "dim", "tint", "grey",
-)  # fmt: skip
-
-
-class Section(BaseModel):
-    model_config = ConfigDict(extra="forbid", strict=True, frozen=True, allow_inf_nan=False)
-
-
-class Data(Section):
-    batch: Annotated[int, Field(ge=1, le=4096)] = 8  # per process
-    patch: Annotated[list[Side], Field(min_length=2, max_length=2)] = [128, 128]
-    zoom: Annotated[list[Positive], Field(min_length=2, max_length=2)] = [1.0, 1.0]
-    cover: Annotated[float, Field(gt=0, le=1)] | None = None
-    mirror: Share = 0.5
-    turn: Share = 0.0
-    vary: Share = 0.0
-    weights: dict[str, Weight] = {}
-    favour: dict[Annotated[str, Field(min_length=1)], Positive] = {}
-    exclude: list[Annotated[str, Field(min_length=1)]] = []
-    memory_mb: Count = 512
-    refresh_steps: Count = 500
-    ratio: Annotated[float, Field(gt=1)] = 16.0
-    clear: Share = 0.0
-    even: Share = 0.0
-    patchy: Share = 0.0
-    moved: Share = 0.0
-    fog: list[str] = []
-    spared: Share = 0.0
-    distant: Share = 0.0
-    blank: Share = 0.0
-    bars: Share = 0.0
-    overlays: Share = 0.0
-    dim: Share = 0.0
-    tint: Share = 0.0
-    grey: Share = 0.0
-
-    @model_validator(mode="after")
-    def _shares_fit(self) -> Self:
-        if self.clear + self.even + self.patchy + self.moved > 1 + 1e-9:
-            raise ValueError("clear, even, patchy and moved add up to more than 1")
-        return self
-
-
-class Loss(Section):
-    l1: Weight = 0.0
-    mse: Weight = 0.0
-    rmse: Weight = 0.0
-    cosine: Weight = 0.0
-    ssim: Weight = 0.0
-    perceptual: Weight = 0.0
-    tv: Weight = 0.0
-    pu21: bool = False
-    clipped: bool = False
-    judge: Weight = 0.0
-    darkening: Weight = 0.0
-    teacher: str | None = None
-    teacher_share: Share = 0.5
-
-    def terms(self) -> dict[str, float]:
-        weights = self.model_dump(
-            exclude={"pu21", "clipped", "judge", "darkening", "teacher", "teacher_share"}
-        )
-        return {name: weight for name, weight in weights.items() if weight}
-
-    @model_validator(mode="after")
-    def _has_a_term(self) -> Self:
-        if not self.terms():
-            raise ValueError("give at least one term a weight, such as l1 = 1")
-        return self
-
-
-class Optimiser(Section):
-    kind: Literal["adam", "muon"] = "adam"
-    rate: Positive = 2e-4
-    final_rate: Weight = 0.0
-    schedule: Literal["cosine", "linear"] = "cosine"
-    warmup: Fraction = 0.0
-    betas: Annotated[list[Fraction], Field(min_length=2, max_length=2)] = [0.9, 0.99]
-    decay: Weight = 0.0
-    clip: Positive | None = None
-    rate_factors: dict[str, Weight] = {}
-    ema: Fraction = 0.999
-
-
-class Validation(Section):
-    times: Count = 10
-    images: Count = 8
-    side: Side = 512
-
-
-class Recipe(Section):
-    """Each key is described in `docs/training.md`."""
-
-    format: Literal[1] = 1
-    model: str
-    options: dict[str, Any] = {}
-    start: str | None = None
-    head_start: bool = False
-    steps: Count | None = None
-    minutes: Positive | None = None
-    seed: Annotated[int, Field(ge=0)] = 0
-    precision: Literal["auto", "fp32", "bf16", "fp16"] = "auto"
-    compile: bool = False
-    checkpoint_seconds: Weight = 60.0
-    data: Data = Data()
-    loss: Loss
-    optimiser: Optimiser = Optimiser()
-    validation: Validation = Validation()
-
-    @model_validator(mode="after")
-    def _is_complete(self) -> Self:
-        if self.steps is None and self.minutes is None:
-            raise ValueError("set steps or minutes")
-        try:
-            entry = architecture(self.model)
-            entry.options.updated(self.options)
-        except ModelError as error:
-            raise ValueError(f"model: {error}") from error
-        foreign = {"hdr": _HAZE_KEYS, "dehaze": ("ratio",)}
-        for key in foreign[entry.task]:
-            if getattr(self.data, key) != getattr(Data(), key):
-                raise ValueError(f"data.{key} does not apply to {entry.task} models")
-        if entry.task == "hdr" and (self.loss.judge or self.loss.darkening):
-            raise ValueError("loss.judge and loss.darkening do not apply to hdr models")
-        return self
+GENTLER = 0.2  # of the rate for fresh weights, which would undo what trained ones know
 
 
 def recipe_files() -> dict[str, Path]:
@@ -152,27 +27,139 @@ def recipe_files() -> dict[str, Path]:
     return {path.stem: path for path in sorted(folder.glob("*.toml"))}
 
 
-def load_recipe(name: str | Path, **overrides: Any) -> Recipe:
-    """Read a TOML file or a bundled recipe. A budget among `overrides` replaces the recipe's."""
-    path = Path(name) if Path(name).is_file() else recipe_files().get(str(name))
+def parse_changes(texts: Iterable[str]) -> dict[str, Any]:
+    """`data.batch=4` → `{"data.batch": 4}`. A value is TOML, or else text."""
+    changes = {}
+    for text in texts:
+        key, equals, value = (part.strip() for part in text.partition("="))
+        if not (key and equals):
+            raise InputError(f"--set takes key=value, such as data.batch=4, not {text!r}")
+        value = value.lower() if value in ("True", "False") else value
+        try:
+            changes[key] = tomllib.loads(f"value = {value}")["value"]
+        except tomllib.TOMLDecodeError:
+            changes[key] = None if value.lower() == "none" else value
+    return changes
+
+
+def load_recipe(
+    name: str | Path, changes: Mapping[str, Any] = {}, *, gentle: bool = True, **flags: Any
+) -> Recipe:
+    """`changes` has dotted keys, and `flags` top-level ones. A budget among them replaces the recipe's."""
+    changes = {key: value for key, value in flags.items() if value is not None} | dict(changes)
+    is_users = Path(name).is_file() and Path(name).suffix != ".py"
+    written = _read(name, is_users)
+    settings = copy.deepcopy(written)
+    if changes.keys() & {"steps", "minutes"}:
+        settings |= {"steps": None, "minutes": None}
+    for key, value in changes.items():
+        _change(settings, key, value)
+
+    entry = _architecture(name, settings, Path(name).parent if is_users else Path())
+    task = find_task(entry.task)
+    if written.keys() == {"model"} and not is_users:
+        settings = _merged(task.training.defaults, settings)
+    if not entry.is_own:
+        settings.pop("task", None)
+    recipe = _validated(name, settings, task)
+
+    # A rate that the user gave, or that a bundled recipe has for its own start, stands.
+    given = _merged(written if is_users else {}, _nested(changes))
+    if is_users:
+        is_rated = "rate" in given.get("optimiser", {})
+    else:
+        is_rated = "rate" in given.get("optimiser", {}) or recipe.start == written.get("start")
+    if gentle and recipe.start and not is_rated:
+        rates = {key: getattr(recipe.optimiser, key) * GENTLER for key in ("rate", "final_rate")}
+        recipe = recipe.model_copy(update={"optimiser": recipe.optimiser.model_copy(update=rates)})
+        recipe._notes.append(
+            f"Starting from trained weights, at the gentler rate {rates['rate']:.3g}; "
+            "--set optimiser.rate=… changes it"
+        )
+    recipe._architecture = entry
+    recipe._named_sets = set(given.get("data", {}).get("weights", ()))
+    return recipe
+
+
+def _read(name: str | Path, is_users: bool) -> dict[str, Any]:
+    path = Path(name) if is_users else recipe_files().get(str(name))
     if path is None:
+        if is_code(str(name)) or str(name) in ARCHITECTURES:
+            return {"model": str(name)}
+        if Path(name).suffix == ".py":
+            raise InputError(f"{name} needs the name of its class, as in {name}:MyNet")
         raise InputError(f"no recipe called {name}; {suggest(Path(name).stem, recipe_files())}")
     try:
-        settings = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
     except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
         raise InputError(f"{path} is not TOML in UTF-8: {error}") from error
-    overrides = {key: value for key, value in overrides.items() if value is not None}
-    if overrides.keys() & {"steps", "minutes"}:
-        settings |= {"steps": None, "minutes": None}
+
+
+def _change(settings: dict[str, Any], key: str, value: Any) -> None:
+    # No table lies deeper than a section's, and a set's name or a pattern may have dots.
+    *tables, last = (part.strip("\"'") for part in key.split(".", 2))
+    for table in tables:
+        settings = settings.setdefault(table, {})
+        if not isinstance(settings, dict):
+            raise InputError(f"can't set {key}, since {table} is not a table")
+    settings[last] = value
+
+
+def _nested(changes: Mapping[str, Any]) -> dict[str, Any]:
+    settings: dict[str, Any] = {}
+    for key, value in changes.items():
+        _change(settings, key, value)
+    return settings
+
+
+def _merged(base: Mapping[str, Any], over: Mapping[str, Any]) -> dict[str, Any]:
+    merged = {**base, **over}
+    for key in base.keys() & over.keys():
+        if isinstance(base[key], dict) and isinstance(over[key], dict):
+            merged[key] = _merged(base[key], over[key])
+    return merged
+
+
+def _architecture(name: str | Path, settings: dict[str, Any], folder: Path) -> Architecture:
+    model, task = settings.get("model"), settings.get("task")
+    if not isinstance(model, str) or not isinstance(task, str | None):
+        raise InputError(f'{name}: model and task must be text, such as model = "nets.py:MyNet"')
     try:
-        return Recipe.model_validate(settings | overrides)
+        if is_code(model):
+            file = re.sub(r":\w+$", "", model)
+            return from_code(str(folder / model) if (folder / file).is_file() else model, task)
+        entry = architecture(model)
+        if task not in (None, entry.task):
+            raise ModelError(f"{model} is for the task {entry.task}, not {task}")
+        if isinstance(settings.get("options"), dict):
+            entry.options.updated(settings["options"])
+    except ModelError as error:
+        raise InputError(f"{name}: model: {error}") from error
+    return entry
+
+
+def _validated(name: str | Path, settings: dict[str, Any], task: "Task") -> Recipe:
+    try:
+        return task.training.recipe.model_validate(settings)
     except ValidationError as error:
-        raise InputError(f"{path}: {'; '.join(map(_describe, error.errors()))}") from error
+        found = error.errors()
+    problems = [text for problem in found if (text := _describe(problem, task))]
+    if problems:
+        raise InputError(f"{name}: {'; '.join(problems)}")
+    for section, key in (problem["loc"] for problem in found):
+        del settings[str(section)][key]
+    return _validated(name, settings, task)
 
 
-def _describe(problem: Any) -> str:
+def _describe(problem: Any, task: "Task") -> str | None:
+    """None for another task's key at its default, which changes nothing."""
     key = ".".join(map(str, problem["loc"]))
     if problem["type"] == "extra_forbidden":
+        for other in all_tasks().values() if len(problem["loc"]) == 2 else ():
+            section = other.training.recipe.model_fields[problem["loc"][0]].annotation
+            if field := getattr(section, "model_fields", {}).get(problem["loc"][1]):
+                is_default = problem["input"] == field.default
+                return None if is_default else f"{key} does not apply to {task.name} models"
         return f"unknown key {key}"
     message = problem["msg"].removeprefix("Value error, ")
     found = "" if isinstance(problem["input"], dict) else f", not {problem['input']!r}"

@@ -3,7 +3,9 @@
 import hashlib
 import io
 import json
+from collections.abc import Mapping
 from contextlib import suppress
+from itertools import product
 from pathlib import Path
 from pickle import UnpicklingError
 from typing import Any
@@ -14,7 +16,8 @@ from ..datasets.splits import DataSet
 from ..errors import TrainingError
 from ..files import write_bytes
 from ..registry.identity import RUN_WEIGHTS, Identity
-from .recipe import Recipe, load_recipe, recipe_files
+from .recipe import load_recipe, recipe_files
+from .settings import Recipe
 
 FORMAT_VERSION = 1
 # These may change between the stages of a run.
@@ -23,23 +26,41 @@ _ADJUSTABLE = {"steps", "minutes", "compile", "checkpoint_seconds"}
 
 def _differences(recipe: Recipe, before: Recipe, network: Identity) -> list[str]:
     # Naming an option that the run has anyway changes nothing.
-    implied = dict(recipe.options.items() & network.options.as_dict().items())
+    had = network.options.as_dict()
+    implied = {key: value for key, value in recipe.options.items() if had.get(key) == value}
     before = before.model_copy(update={"options": implied | before.options})
     return [
-        key for key, value in recipe if key not in _ADJUSTABLE and value != getattr(before, key)
+        key
+        for key in type(recipe).model_fields
+        if key not in _ADJUSTABLE and getattr(recipe, key) != getattr(before, key)
     ]
 
 
-def recipe_for_run(name: str, folder: Path, **overrides: Any) -> Recipe:
-    """A run that began under a bundled recipe's name goes on with the recipe that had the name then."""
-    recipe, summary = load_recipe(name, **overrides), folder / "run.json"
-    if summary.is_file() and not Path(name).is_file():
-        with suppress(ValueError, KeyError, TypeError):
-            stored = Recipe.model_validate(json.loads(summary.read_bytes())["recipe"])
-            for earlier in (key for key in recipe_files() if key.startswith(f"{name}.")):
-                candidate = load_recipe(earlier, **overrides)
-                if (candidate.data, candidate.loss) == (stored.data, stored.loss):
-                    return candidate.model_copy(update={"options": stored.options})
+def recipe_for_run(
+    name: str, folder: Path, changes: Mapping[str, Any] = {}, **flags: Any
+) -> Recipe:
+    """A run goes on with the recipe and the rate that its command meant when it began."""
+    recipe, summary = load_recipe(name, changes, **flags), folder / "run.json"
+    if not summary.is_file():
+        return recipe
+    earlier = (
+        []
+        if Path(name).is_file()
+        else [key for key in recipe_files() if key.startswith(f"{name}.")]
+    )
+    with suppress(ValueError, KeyError, TypeError, AttributeError):
+        stored = recipe.stored(json.loads(summary.read_bytes())["recipe"])
+        for each, gentle in product([name, *earlier], (True, False)):
+            candidate = load_recipe(each, changes, gentle=gentle, **flags)
+            if all(
+                getattr(candidate, key) == getattr(stored, key)
+                for key in ("data", "loss", "optimiser")
+            ):
+                return (
+                    candidate
+                    if each == name
+                    else candidate.model_copy(update={"options": stored.options})
+                )
     return recipe
 
 
@@ -70,9 +91,10 @@ class RunFolder:
             raise TrainingError(f"{self.checkpoint} is not the zoo's; choose another --out")
         if saved["format"] != FORMAT_VERSION:
             raise TrainingError(f"{self.checkpoint} needs a newer clearshot-zoo")
-        before = Recipe.model_validate(saved["recipe"])
+        before = self.recipe.stored(saved["recipe"])
         changed = _differences(self.recipe, before, Identity.from_dict(saved["identity"]))
-        changed += ["data files"] * (saved["data"] != self.data_digest)
+        if saved["data"] != self.data_digest:
+            changed.append("data files")
         if changed:
             raise TrainingError(
                 f"{self.path} holds a run with other settings ({', '.join(changed)}); choose another --out"

@@ -14,13 +14,15 @@ from torch.optim.swa_utils import get_ema_multi_avg_fn
 
 from ..datasets.splits import DataSet
 from ..errors import TrainingError
-from ..nets import DehazeLite, Network, create
-from ..nets.acceleration import Replayed, has_bfloat16
-from .batches import BATCHES, in_pieces
-from .losses import Objective, darkening, misjudgement
+from ..nets import Network, create
+from ..nets.acceleration import CudaGraph, has_bfloat16
+from .losses import Objective
 from .optimisers import learning_rate, make_optimisers
 from .pool import Pool, fill_pool
-from .recipe import Recipe
+from .settings import Data, Recipe
+from .training import Batch
+
+PIECE_PIXELS = 600_000
 
 
 def make_accelerator(recipe: Recipe) -> Accelerator:
@@ -32,6 +34,16 @@ def make_accelerator(recipe: Recipe) -> Accelerator:
     return Accelerator(cpu=not gpu, mixed_precision="no" if precision == "fp32" else precision)
 
 
+def in_pieces(make: Callable[[Pool, Data], Batch], pool: Pool, data: Data) -> Batch:
+    """The same batch for a CPU, where large temporaries cost more in page faults than in arithmetic."""
+    most = max(2, PIECE_PIXELS // (data.patch[0] * data.patch[1]))
+    sizes = [min(most, data.batch - start) for start in range(0, data.batch, most)]
+    inputs, truths = zip(
+        *(make(pool, data.model_copy(update={"batch": size})) for size in sizes), strict=True
+    )
+    return tuple(map(torch.cat, zip(*inputs, strict=True))), torch.cat(truths)
+
+
 class Stepper:
     """All randomness in step `n` follows from the seed, the process and `n`, so resuming is exact."""
 
@@ -39,29 +51,34 @@ class Stepper:
         self, net: Network, recipe: Recipe, sets: list[DataSet], accelerator: Accelerator
     ) -> None:
         self.recipe, self.sets, self.accelerator = recipe, sets, accelerator
-        self.task, device = net.identity.task, accelerator.device
+        task, device = net.identity.task, accelerator.device
+        self.training = task.training
+        # A user's code may need the usual memory order, or wait for the device.
+        self.is_ours = not net.identity.architecture.is_own
         self.net = net.to(device)
         # Channels-last suits 16-bit kernels; in float32 on a CPU it is a quarter slower.
-        for parameter in net.parameters() if accelerator.mixed_precision != "no" else ():
+        for parameter in (
+            net.parameters() if self.is_ours and accelerator.mixed_precision != "no" else ()
+        ):
             if parameter.ndim == 4:
                 parameter.data = parameter.data.to(memory_format=torch.channels_last)
         self.average = copy.deepcopy(net).eval().requires_grad_(False)
         self.teacher = None
         if recipe.loss.teacher:
             self.teacher = create(recipe.loss.teacher).to(device).requires_grad_(False)
-            if self.teacher.identity.task != self.task:
-                raise TrainingError(f"the teacher {recipe.loss.teacher} is not a {self.task} model")
+            if self.teacher.identity.task is not task:
+                raise TrainingError(f"the teacher {recipe.loss.teacher} is not a {task.name} model")
 
         # On a CPU, compiling needs a C++ compiler, takes minutes and gains little.
         self.compiled = recipe.compile and device.type == "cuda"
         prepare: Callable[..., Any] = torch.compile if self.compiled else lambda function: function
-        self.make_batch = prepare(BATCHES[self.task])
+        self.make_batch = prepare(self.training.batch)
         if device.type == "cpu":
-            self.make_batch = partial(in_pieces, BATCHES[self.task])
+            self.make_batch = partial(in_pieces, self.training.batch)
         self.objective = prepare(Objective(recipe.loss).to(device))
         net.forward = prepare(net.forward)
         self.model, *self.optimisers = accelerator.prepare(
-            net.train(), *make_optimisers(net, recipe.optimiser)
+            net.train(), *make_optimisers(net.bare, recipe.optimiser)
         )
         self.parameters, self.averages = list(net.parameters()), list(self.average.parameters())
 
@@ -87,6 +104,9 @@ class Stepper:
         loss = self.run()
         decay = min(self.recipe.optimiser.ema, (1 + step) / (10 + step))
         get_ema_multi_avg_fn(decay)(self.averages, self.parameters, None)
+        if not self.is_ours:  # such as batch normalisation's statistics
+            for kept, current in zip(self.average.buffers(), self.net.buffers(), strict=True):
+                kept.copy_(current.detach())
         return loss
 
     def refill(self, step: int) -> None:
@@ -100,27 +120,25 @@ class Stepper:
         self.upcoming = None if self.pool.complete else self._load(wanted + 1)
         # Gradient exchange and loss scaling both need the host between kernels.
         alone = self.accelerator.num_processes == 1 and self.accelerator.scaler is None
-        if self.accelerator.device.type == "cuda" and alone:
-            self.run = Replayed(self._optimise)
+        if self.accelerator.device.type == "cuda" and alone and self.is_ours:
+            self.run = CudaGraph(self._optimise)
 
     def _load(self, number: int) -> Future[Pool]:
         seed = f"{self.recipe.seed} {self.accelerator.process_index} {number}"
-        return self.loader.submit(fill_pool, self.sets, self.task, self.recipe.data, seed)
+        return self.loader.submit(
+            fill_pool, self.sets, self.training.pooled, self.recipe.data, seed
+        )
 
     def _optimise(self) -> Tensor:
         with torch.no_grad():
             inputs, truth = self.make_batch(self.pool, self.recipe.data)
-        judge = self.recipe.loss.judge if isinstance(self.net, DehazeLite) else 0
-        result, odds = self.model(*inputs, judged=True) if judge else (self.model(*inputs), None)
+        result, own = self.training.forward(self.model, self.net, (inputs, truth), self.recipe.loss)
         loss = self.objective(result, truth)
         if self.teacher is not None:
             with self.accelerator.autocast():
                 taught = self.teacher(*inputs).float()
             loss = torch.lerp(loss, self.objective(result, taught), self.recipe.loss.teacher_share)
-        if odds is not None:
-            loss = loss + judge * misjudgement(odds, inputs[0], truth)
-        if self.recipe.loss.darkening:
-            loss = loss + self.recipe.loss.darkening * darkening(result, inputs[0], truth)
+        loss = loss + own
         self.accelerator.backward(loss)
         if self.recipe.optimiser.clip:
             self.accelerator.clip_grad_norm_(self.parameters, self.recipe.optimiser.clip)

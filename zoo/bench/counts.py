@@ -1,0 +1,36 @@
+"""The parameters and multiply-accumulates of the graph that runs, at any size and without running it."""
+
+import math
+from pathlib import Path
+
+from ..export.cost import count, onnx_counts, operations
+from ..export.job import Job
+from ..nets import build, lower
+from ..nets.base import round_up
+from ..nets.interfaces import with_interface
+from ..runtimes import GraphInfo, open_graph
+from ..runtimes.foreign import Foreign
+
+
+def counts(info: GraphInfo, size: tuple[int, int], file: Path | None = None) -> dict[str, int]:
+    """For one call on a whole picture; a graph of a fixed size has only that. `file` is the graph's."""
+    identity, (height, width) = info.identity, info.size or size
+    if info.cost:
+        pixels = math.prod(
+            round_up(side, identity.architecture.multiple) for side in (height, width)
+        )
+        parameters, macs = (
+            info.cost.parameters,
+            round(info.cost.per_pixel * pixels) + info.cost.fixed,
+        )
+    elif file and identity.architecture.network is None:
+        session = open_graph(file, task=identity.architecture.task)
+        assert isinstance(session, Foreign)
+        parameters, macs = onnx_counts(file, session.input_shape(height, width))
+    else:
+        net = build(identity)
+        parameters, macs = (
+            count(net),
+            operations(Job(with_interface(lower(net), info.io), info), size),
+        )
+    return {"parameters": parameters, "macs": macs}

@@ -1,1 +1,0 @@
-"""Making dual-exposure captures and haze, on batches of tensors."""
