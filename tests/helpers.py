@@ -8,6 +8,7 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import numpy as np
+import tifffile
 import torch
 from PIL import Image
 
@@ -132,3 +133,38 @@ def sample(net, size):
 def distance(path, net, size=(45, 70)):
     picture = sample(net, size)
     return decibels(zoo.load(path)(picture), in_torch(net, picture), net.identity.task is HDR)
+
+
+XYZ_TO_SRGB = np.array(
+    [[3.2406, -1.5372, -0.4986], [-0.9689, 1.8758, 0.0415], [0.0557, -0.2040, 1.0570]]
+)
+SRGB_TO_CAMERA = np.diag([0.5, 1, 0.7]) @ np.array(
+    [[0.7, 0.25, 0.05], [0.1, 0.8, 0.1], [0.05, 0.25, 0.7]]
+)
+
+
+def rationals(values):
+    return [part for value in np.ravel(values) for part in (round(value * 10000), 10000)]
+
+
+def write_dng(
+    path, mosaic, cfa="RGGB", orientation=1, pattern=None, black=256, plain=False, tags=None
+):
+    """A `plain` camera sees sRGB. `tags` adds or replaces tags, and None removes one."""
+    pattern = pattern or ["RGB".index(letter) for letter in cfa]
+    camera = np.eye(3) if plain else SRGB_TO_CAMERA
+    known = {
+        274: ("H", 1, orientation),
+        33421: ("H", 2, [int(len(pattern) ** 0.5)] * 2),
+        33422: ("B", len(pattern), pattern),
+        50706: ("B", 4, (1, 4, 0, 0)),
+        50708: ("s", 0, "Test sensor"),
+        50714: ("H", 1, black),
+        50717: ("H", 1, 16383),
+        50721: ("2i", 9, rationals(camera @ XYZ_TO_SRGB)),
+        50728: ("2I", 3, rationals(camera.sum(1))),
+        50778: ("H", 1, 21),
+    } | (tags or {})
+    extra = [(tag, *entry) for tag, entry in known.items() if entry]
+    tifffile.imwrite(path, mosaic, photometric="cfa", extratags=extra, metadata=None)
+    return path

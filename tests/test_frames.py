@@ -1,44 +1,26 @@
 import cv2
 import numpy as np
 import pytest
-import tifffile
-from helpers import clear, counts, decibels, expose, hazy_bytes, save, scene
+from helpers import (
+    SRGB_TO_CAMERA,
+    clear,
+    counts,
+    decibels,
+    expose,
+    hazy_bytes,
+    save,
+    scene,
+    write_dng,
+)
 
 from zoo.errors import InputError
 from zoo.media.photos import read_photo
 from zoo.media.pixels import from_unit
 from zoo.media.radiance import read_radiance, write_radiance
 from zoo.tasks.hdr.response import exposure_times
-from zoo.tasks.hdr.sensor import read_sensor_file
+from zoo.tasks.hdr.sensor_file import read_sensor_file
 
 TRUTH = scene((151, 203))
-XYZ_TO_SRGB = np.array(
-    [[3.2406, -1.5372, -0.4986], [-0.9689, 1.8758, 0.0415], [0.0557, -0.2040, 1.0570]]
-)
-SRGB_TO_CAMERA = np.diag([0.5, 1, 0.7]) @ np.array(
-    [[0.7, 0.25, 0.05], [0.1, 0.8, 0.1], [0.05, 0.25, 0.7]]
-)
-
-
-def write_dng(path, mosaic, cfa="RGGB", orientation=1, pattern=None):
-    def rationals(values):
-        return [part for value in np.ravel(values) for part in (round(value * 10000), 10000)]
-
-    pattern = pattern or ["RGB".index(letter) for letter in cfa]
-    tags = [
-        (274, "H", 1, orientation),
-        (33421, "H", 2, [int(len(pattern) ** 0.5)] * 2),
-        (33422, "B", len(pattern), pattern),
-        (50706, "B", 4, (1, 4, 0, 0)),
-        (50708, "s", 0, "Test sensor"),
-        (50714, "H", 1, 256),
-        (50717, "H", 1, 16383),
-        (50721, "2i", 9, rationals(SRGB_TO_CAMERA @ XYZ_TO_SRGB)),
-        (50728, "2I", 3, rationals([0.5, 1, 0.7])),
-        (50778, "H", 1, 21),
-    ]
-    tifffile.imwrite(path, mosaic, photometric="cfa", extratags=tags, metadata=None)
-    return path
 
 
 @pytest.mark.parametrize(

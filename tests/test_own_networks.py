@@ -195,7 +195,19 @@ def test_code_at_reduced_precision(precision, weights, cli):
 def test_training_code_and_that_stored_files_import_nothing(nets, tmp_path, cli):
     data, code = haze_set(tmp_path / "set"), ["nets.py:UNet", "--task", "dehaze"]
     for steps in (20, 40):
-        cli("train", *code, "--data", data, "-o", "run", "--steps", steps, *SMALL, "--set", "optimiser.rate=0.02")
+        cli(
+            "train",
+            *code,
+            "--data",
+            data,
+            "-o",
+            "run",
+            "--steps",
+            steps,
+            *SMALL,
+            "--set",
+            "optimiser.rate=0.02",
+        )
     trained = mean(cli, "nets.py:UNet", data, "--weights", "run")["psnr"]
     assert trained > mean(cli, *code[:1], data, *code[1:])["psnr"] + 0.3
     assert zoo.create("nets.py:UNet", weights="run").down[1].num_batches_tracked == 40

@@ -90,7 +90,10 @@ def test_what_is_not_haze_is_in_the_truth_too(fog):
         torch.manual_seed(0)
         (photo,), truth = haze_batch(
             fill_pool(
-                find_sets(fog.parent, DEHAZE.examples, [], ["fog"]), DEHAZE.training.pooled, data, ""
+                find_sets(fog.parent, DEHAZE.examples, [], ["fog"]),
+                DEHAZE.training.pooled,
+                data,
+                "",
             ),
             data,
         )

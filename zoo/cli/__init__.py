@@ -10,7 +10,7 @@ import typer
 
 from ..errors import ZooError, naming_missing_packages
 from ..registry import all_tasks
-from . import deploy, models, scores, train
+from . import deploy, export, models, scores, train
 from .options import with_conditions
 from .output import complain
 
@@ -27,7 +27,7 @@ def make_app() -> typer.Typer:
     for task in all_tasks().values():
         commands |= task.commands()
     commands |= {
-        "export": deploy.export,
+        "export": export.export,
         "bench": deploy.bench,
         "train": train.train,
         "eval": with_conditions(scores.evaluate),

@@ -13,6 +13,7 @@ from .output import complain, counting, tell, warn_if_untrained
 
 if TYPE_CHECKING:
     from ..restore.batch import Stages
+    from ..restore.inputs import Found
     from ..restore.plan import Item
 
 
@@ -53,8 +54,14 @@ def plan_batch(
     companion: Callable[[Path], Path] | None = None,
 ) -> tuple[list["Item"], int]:
     """The batch, and how many folders could not be read."""
-    from ..restore.inputs import find_inputs
     from ..restore.plan import names_one_file, plan
+
+    found, one_file = find_batch(inputs, out, readable), names_one_file(inputs, out, writable)
+    return plan(found, out, one_file, suffix_for, companion), len(found.unreadable)
+
+
+def find_batch(inputs: list[str], out: Path, readable: frozenset[str]) -> "Found":
+    from ..restore.inputs import find_inputs
 
     found = find_inputs(inputs, out, readable)
     for note in found.notes():
@@ -65,8 +72,7 @@ def plan_batch(
         raise InputError(
             f"found nothing to restore in {', '.join(inputs)}; it takes {', '.join(sorted(readable))}"
         )
-    one_file = names_one_file(inputs, out, writable)
-    return plan(found, out, one_file, suffix_for, companion), len(found.unreadable)
+    return found
 
 
 def run(

@@ -1,4 +1,4 @@
-"""`zoo export`, `zoo bench` and `zoo publish`."""
+"""`zoo bench` and `zoo publish`."""
 
 from pathlib import Path
 from typing import Annotated
@@ -9,69 +9,7 @@ from ..errors import InputError, ZooError
 from ..files import guard
 from ..registry import ARCHITECTURES
 from . import options as shared
-from .output import complain, print_json, print_table, printable, tell, warn_if_untrained
-
-
-def export(
-    model: shared.Model,
-    out: shared.Out,
-    format: Annotated[
-        str | None,
-        Option(
-            help="onnx, openvino, ncnn, litert, coreml, torch or web. By default from the suffix."
-        ),
-    ] = None,
-    precision: shared.Precision = "fp32",
-    size: Annotated[str | None, Option(help="HxW, for a graph of one fixed size.")] = None,
-    io: Annotated[
-        str, Option(help="float, or uint8 for RGB photos as NHWC bytes in and out.")
-    ] = "float",
-    calibration: Annotated[
-        Path | None, Option(help="For int8: a folder of typical inputs.")
-    ] = None,
-    weights: shared.Weights = None,
-    task: shared.Task = None,
-    untrained: shared.Untrained = False,
-    overwrite: shared.Overwrite = False,
-) -> None:
-    """Convert a model for another runtime, and check it there against PyTorch."""
-    from ..media.pixels import parse_size
-
-    fixed = parse_size(size) if size else None
-    if format == "web" and (precision, fixed, io) != ("fp32", None, "float"):
-        raise InputError("the web page takes no --precision, --size or --io")
-    from ..export import export as convert
-    from ..export.web import export_web
-    from ..nets import create
-    from ..restore import check_task
-
-    net = create(model, pretrained=not untrained, weights=weights, task=task)
-    check_task(model, net.identity.architecture, task)
-    if not untrained:
-        warn_if_untrained(net.identity)
-    if format == "web":
-        report = export_web(net, out, overwrite)
-    else:
-        report = convert(
-            net,
-            out,
-            format=format,
-            precision=precision,
-            size=fixed,
-            io=io,
-            calibration=calibration,
-            overwrite=overwrite,
-        )
-    metric = net.identity.task.metric_label
-    verdict = f"verified, {report.distance or 0:.1f} dB {metric} from PyTorch in float32"
-    if report.distance is None:
-        verdict = "converted but not run, since Core ML needs macOS"
-    files = ", ".join(map(str, report.files))
-    print(
-        printable(
-            f"{files}: {net.identity.name}, {precision}, {report.bytes / 1e6:.1f} MB; {verdict}"
-        )
-    )
+from .output import complain, print_json, print_table, printable, tell
 
 
 def bench(

@@ -14,6 +14,13 @@ _MODEL = (
     "A name, name.tag, run folder, weights file, exported file, hf-hub:owner/repo or nets.py:MyNet."
 )
 Model = Annotated[str, Argument(help=_MODEL, show_default=False)]
+Network = Annotated[
+    str,
+    Argument(
+        help="A name, name.tag, run folder, weights file, hf-hub:owner/repo or nets.py:MyNet.",
+        show_default=False,
+    ),
+]
 ModelOption = Annotated[str, Option("--model", "-m", help=_MODEL)]
 Weights = Annotated[
     str | None,

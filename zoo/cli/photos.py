@@ -1,6 +1,7 @@
 """The command of a task on photos and videos."""
 
 from collections.abc import Callable
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
@@ -30,7 +31,10 @@ def photo_command(task: "Task") -> Callable[..., None]:
             bool, Option("--compare", help="Also write a before/after picture of each photo.")
         ] = False,
         format: Annotated[
-            str | None, Option(help="The photos' new suffix, such as png. By default their own.")
+            str | None,
+            Option(
+                help="The photos' new suffix, such as png. By default their own, or jpg for raws."
+            ),
         ] = None,
         overwrite: shared.Overwrite = False,
         weights: shared.Weights = None,
@@ -39,19 +43,24 @@ def photo_command(task: "Task") -> Callable[..., None]:
         precision: shared.Precision = "fp32",
         device: shared.Device = "cpu",
     ) -> None:
-        from ..media.photos import PHOTO_SUFFIXES
+        from ..media.photos import PHOTO_SUFFIXES, RAW_SUFFIXES
         from ..restore.photo_stages import VIDEO_SUFFIXES, PhotoStages, comparison_path, is_video
 
         kinds, suffix = (
             PHOTO_SUFFIXES | VIDEO_SUFFIXES,
             format and parse_suffix(format, PHOTO_SUFFIXES),
         )
+
+        def suffix_for(path: Path) -> str:
+            own = ".jpg" if path.suffix.lower() in RAW_SUFFIXES else path.suffix
+            return own if is_video(path) else suffix or own
+
         batch = plan_batch(
             inputs,
             out,
+            kinds | RAW_SUFFIXES,
             kinds,
-            kinds,
-            lambda path: path.suffix if is_video(path) else suffix or path.suffix,
+            suffix_for,
             comparison_path if compare else None,
         )
 

@@ -1,12 +1,14 @@
 """Choosing a network's 8-bit weights and ranges, for every format.
 
-Only the convolutions inside a `Branch` are rounded. They hold most of the arithmetic, and the sums
+An edge core has every convolution rounded, and `integer.py` gives each of its tensors a range. In other
+graphs, only the convolutions inside a `Branch` are rounded. They hold most of the arithmetic, and the sums
 that they add to stay float, so rounding does not pile up or band the picture.
 """
 
 import copy
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 import numpy as np
 import torch
@@ -14,9 +16,12 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from ..errors import ExportError
-from ..nets.base import Branch, SideBranch, Skip, is_a
+from ..nets.base import Branch, Fixed, SideBranch, Skip, is_a
 from ..nets.own import Own
 from ..strategies import Inputs
+
+if TYPE_CHECKING:
+    from .integer import Ranges
 
 PATCHES = 300  # from each call of a layer
 DAMPING = 0.003
@@ -38,8 +43,9 @@ class Rounded:
 class Plan:
     module: nn.Module  # still float, but with weights that round without loss
     layers: dict[bytes, Rounded]  # by the float weights' bytes, since converters rename layers
+    ranges: "Ranges | None" = None  # for a graph that is integer throughout
 
-    def check_written(self, found: Collection[bytes]) -> None:
+    def check_written(self, found: Iterable[bytes]) -> None:
         """`found` has the weights of the converted graph's convolutions."""
         if absent := self.layers.keys() - set(found):
             raise ExportError(
@@ -63,7 +69,9 @@ class _Observer:
         self.amplitude = max(
             self.amplitude, float((output - layer.get_parameter("bias").view(-1, 1, 1)).abs().max())
         )
-        windows = F.pad(x[0], [side // 2] * 4).unfold(1, side, step).unfold(2, side, step)
+        windows = (
+            F.pad(x[0], [int(layer.padding[0])] * 4).unfold(1, side, step).unfold(2, side, step)
+        )
         rows, cols = (torch.randint(n, (PATCHES,), generator=self.draw) for n in output.shape[2:])
         self.patches.append(
             windows[:, rows, cols].transpose(0, 1).reshape(PATCHES, layer.groups, -1)
@@ -103,10 +111,17 @@ def _chosen(module: nn.Module) -> list[nn.Conv2d]:
 
 
 @torch.no_grad()
-def plan(module: nn.Module, calibration: Iterable[Inputs], levels: int) -> Plan:
-    """`levels` is the largest integer weight."""
-    module, draw = copy.deepcopy(module), torch.Generator().manual_seed(0)
-    seen: dict[nn.Module, _Observer] = {layer: _Observer(draw) for layer in _chosen(module)}
+def plan(
+    module: nn.Module, calibration: Iterable[Inputs], levels: int, is_whole: bool = False
+) -> Plan:
+    """`levels` is the largest integer weight. With `is_whole`, no convolution stays float."""
+    fixed = {
+        id(part): part.as_conv() for part in module.modules() if is_whole and is_a(part, Fixed)
+    }
+    module, draw = copy.deepcopy(module, fixed), torch.Generator().manual_seed(0)
+    every = [layer for layer in module.modules() if isinstance(layer, nn.Conv2d)]
+    chosen = every if is_whole else _chosen(module)
+    seen: dict[nn.Module, _Observer] = {layer: _Observer(draw) for layer in chosen}
     hooks = [layer.register_forward_hook(record) for layer, record in seen.items()]
     for inputs in calibration:
         module(*map(torch.from_numpy, inputs))
@@ -114,7 +129,8 @@ def plan(module: nn.Module, calibration: Iterable[Inputs], levels: int) -> Plan:
         hook.remove()
 
     seen = {layer: record for layer, record in seen.items() if record.ends}
-    _drop_idle_blocks(module, seen)
+    if not is_whole:
+        _drop_idle_blocks(module, seen)
     layers = {}
     for layer in filter(seen.__contains__, module.modules()):
         assert isinstance(layer, nn.Conv2d)

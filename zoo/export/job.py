@@ -13,6 +13,7 @@ from .samples import graph_inputs
 
 # Unlike each other and every channel count, so that no size is mistaken for a constant.
 TRACE_SIZE = (75, 110)
+OPSET = 18
 
 
 @dataclass(frozen=True)
@@ -20,6 +21,8 @@ class Job:
     module: nn.Module  # lowered, with the graph's own inputs and outputs
     info: GraphInfo
     plan: Plan | None = None  # for int8
+    opset: int = OPSET
+    is_signed: bool = False  # its 8-bit tensors, for TensorRT
 
     def example(self, batch: int = 1, size: tuple[int, int] = TRACE_SIZE) -> tuple[Tensor, ...]:
         """Inputs to trace with."""
@@ -30,5 +33,5 @@ class Job:
     def dynamic_shapes(self, batch: Any, height: Any, width: Any) -> Any:
         if self.info.size:
             return None
-        rows = 1 if self.info.io == "uint8" else 2
+        rows = 1 if self.info.io in ("uint8", "core") else 2
         return [{0: batch, rows: height, rows + 1: width}, None][: len(self.info.input_names)]

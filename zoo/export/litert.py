@@ -2,19 +2,45 @@
 
 import re
 import zipfile
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from torch import Tensor, nn
+from torch.overrides import TorchFunctionMode
 
-from ..errors import require
+from ..errors import ExportError, require
+from ..nets.base import relu6
 from ..registry.identity import METADATA_KEY
-from .int8 import Plan
+from .int8 import Plan, Range
 from .job import Job
+from .samples import probes
 
-LEVELS = 127
+LEVELS, INTEGERS = 127, "int8"
 # Where LiteRT's layouts keep PyTorch's axes.
 _TORCH_ORDER = {"CONV_2D": (0, 3, 1, 2), "DEPTHWISE_CONV_2D": (3, 0, 1, 2)}
+
+
+class _Rewrites(TorchFunctionMode):
+    def __torch_function__(
+        self, function: Any, types: Any, args: Any = (), kwargs: Any = None
+    ) -> Any:
+        if function is Tensor.__rsub__:  # the converter turns `1 − x` into `x − 1`
+            return args[0] * -1 + args[1]
+        if function is Tensor.clamp and args[1:] == (0, 1):  # RELU_0_TO_1, which the GPU lacks
+            return relu6(args[0] * 6) * (1 / 6)
+        return function(*args, **(kwargs or {}))
+
+
+class _ForLiteRT(nn.Module):
+    def __init__(self, net: nn.Module) -> None:
+        super().__init__()
+        self.net = net
+
+    def forward(self, *args: Tensor) -> Tensor:
+        with _Rewrites():
+            return self.net(*args)
 
 
 def _to_fp16(quantizer: Any) -> dict[str, Any]:
@@ -48,22 +74,51 @@ def _to_int8(quantizer: Any, content: bytes, plan: Plan) -> dict[str, Any]:
             quantizer.add_static_config(f"^{re.escape(name)};$", kind, 8, 8)
     plan.check_written(kernels)
     # Where the two meet, the next layer's is the one after the activation.
+    return {name: _ends(ends) for name, ends in (outputs | inputs).items()}
+
+
+def _to_integer(quantizer: Any, content: bytes, job: Job) -> dict[str, Any]:
+    """Select every operator, and return every tensor's range."""
+    from ai_edge_litert.interpreter import Interpreter, OpResolverType
+    from ai_edge_quantizer import recipe
+
+    assert job.plan and job.plan.ranges
+    plain = OpResolverType.BUILTIN_WITHOUT_DEFAULT_DELEGATES
+    runner = Interpreter(None, content, experimental_op_resolver_type=plain, experimental_preserve_all_tensors=True)  # fmt: skip
+    runner.allocate_tensors()
+    source = runner.get_input_details()[0]["index"]
+    made = {source, *(index for each in runner._get_ops_details() for index in each["outputs"])}
+    tensors = {t["name"]: t for t in runner.get_tensor_details() if t["index"] in made}
+
+    def tensors_of(probe: np.ndarray) -> Iterator[tuple[str, np.ndarray]]:
+        runner.set_tensor(source, probe)
+        runner.invoke()
+        return ((name, runner.get_tensor(each["index"])) for name, each in tensors.items())
+
+    ranges = job.plan.ranges.matched(probes(job.info), tensors_of)
+    if absent := sorted(tensors.keys() - ranges.keys()):
+        raise ExportError(f"the converter added a tensor that has no 8-bit range: {absent[0]}")
+    quantizer.load_quantization_recipe(recipe.static_wi8_ai8())
+    return {name: _ends(ends, len(tensors[name]["shape"])) for name, ends in ranges.items()}
+
+
+def _ends(ends: Range, rank: int = 4) -> dict[str, np.ndarray]:
     return {
-        name: {
-            "min": np.full((1,) * 4, low, np.float32),
-            "max": np.full((1,) * 4, high, np.float32),
-        }
-        for name, (low, high) in (outputs | inputs).items()
+        key: np.full((1,) * rank, x, np.float32)
+        for key, x in zip(("min", "max"), ends, strict=True)
     }
 
 
 def convert(job: Job, path: Path) -> None:
     converter = require("litert_torch", "litert")
-    converter.convert(job.module, job.example()).export(str(path))
+    converter.convert(_ForLiteRT(job.module).eval(), job.example()).export(str(path))
     if job.info.precision != "fp32":
         content = path.read_bytes()
         quantizer = require("ai_edge_quantizer.quantizer", "litert").Quantizer(content)
-        ranges = _to_int8(quantizer, content, job.plan) if job.plan else _to_fp16(quantizer)
+        if job.info.grids:
+            ranges = _to_integer(quantizer, content, job)
+        else:
+            ranges = _to_int8(quantizer, content, job.plan) if job.plan else _to_fp16(quantizer)
         path.write_bytes(quantizer.quantize(ranges).quantized_model)
     with zipfile.ZipFile(path, "a") as archive:
         archive.writestr(METADATA_KEY, job.info.to_json())

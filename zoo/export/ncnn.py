@@ -17,6 +17,7 @@ from . import ncnn_int8
 from .job import Job
 
 LEVELS = ncnn_int8.LEVELS
+INTEGERS = None  # its layers round their own inputs, and pass floats on
 
 
 class _PadAndCut(PadTo):

@@ -7,10 +7,10 @@ import onnxsim
 import torch
 
 from ..registry.identity import METADATA_KEY
-from . import onnx_fp16, onnx_int8
-from .job import Job
+from . import onnx_fp16, onnx_int8, onnx_integer, onnx_opset
+from .job import OPSET, Job
 
-OPSET = 18
+INTEGERS = "uint8"
 LEVELS = onnx_int8.LEVELS
 
 
@@ -22,7 +22,7 @@ def trace(job: Job) -> onnx.ModelProto:
         input_names=job.info.input_names,
         output_names=[job.info.output_name],
         dynamic_shapes=job.dynamic_shapes("batch", "height", "width"),
-        opset_version=OPSET,
+        opset_version=max(job.opset, OPSET),
         dynamo=True,
         verbose=False,
     )
@@ -59,6 +59,10 @@ def write(model: onnx.ModelProto, job: Job, path: Path) -> None:
 
 def convert(job: Job, path: Path) -> None:
     model = simplified(job)
-    if job.plan:
-        model = onnx_int8.to_int8(model, job.plan, round_outputs=True)
+    if job.opset < OPSET:
+        model = onnx_opset.lowered(model, job.opset)
+    if job.info.grids:
+        model = onnx_integer.to_integer(model, job)
+    elif job.plan:
+        model = onnx_int8.to_int8(model, job.plan, not job.is_signed, job.is_signed)
     write(onnx_fp16.to_fp16(model) if job.info.precision == "fp16" else model, job, path)

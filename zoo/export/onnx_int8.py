@@ -4,12 +4,13 @@ import numpy as np
 import onnx
 from onnx import helper, numpy_helper
 
+from ..runtimes.graph import Grid
 from .int8 import Plan, Range
 
 LEVELS = 64  # x86 without VNNI overflows on full-range weights
 
 
-class _Writer:
+class Writer:
     def __init__(self) -> None:
         self.nodes: list[onnx.NodeProto] = []
         self.constants: dict[str, np.ndarray] = {}
@@ -22,19 +23,51 @@ class _Writer:
         self.nodes.append(helper.make_node(kind, inputs, [output], output, **attributes))  # type: ignore[arg-type]
         return output
 
-    def through_bytes(self, source: str, target: str, ends: Range) -> str:
-        step = (ends[1] - ends[0]) / 255
-        grid = [
-            self.constant(f"{target}.step", np.array(step, np.float32)),
-            self.constant(f"{target}.zero", np.array(round(-ends[0] / step), np.uint8)),
+    def _grid(self, name: str, grid: Grid) -> list[str]:
+        return [
+            self.constant(f"{name}.step", np.array(grid.scale, np.float32)),
+            self.constant(f"{name}.zero", np.array(grid.zero, grid.type)),
         ]
-        packed = self.node("QuantizeLinear", [source, *grid], f"{target}.bytes")
-        return self.node("DequantizeLinear", [packed, *grid], target)
+
+    def quantised(self, source: str, target: str, grid: Grid) -> str:
+        return self.node("QuantizeLinear", [source, *self._grid(target, grid)], target)
+
+    def dequantised(self, source: str, target: str, grid: Grid) -> str:
+        return self.node("DequantizeLinear", [source, *self._grid(source, grid)], target)
+
+    def through_bytes(self, source: str, target: str, grid: Grid) -> str:
+        return self.dequantised(self.quantised(source, f"{target}.bytes", grid), target, grid)
+
+    def by_channel(self, name: str, integers: np.ndarray, scales: np.ndarray) -> str:
+        inputs = [
+            self.constant(f"{name}.integers", integers),
+            self.constant(f"{name}.steps", scales),
+            self.constant(f"{name}.zeros", np.zeros(len(scales), integers.dtype)),
+        ]
+        return self.node("DequantizeLinear", inputs, name, axis=0)
+
+    def finish(self, model: onnx.ModelProto) -> onnx.ModelProto:
+        graph, used = model.graph, {name for node in self.nodes for name in node.input}
+        constants = [tensor for tensor in graph.initializer if tensor.name in used]
+        constants += [numpy_helper.from_array(x, name) for name, x in self.constants.items()]
+        graph.CopyFrom(
+            helper.make_graph(self.nodes, graph.name, graph.input, graph.output, constants)
+        )
+        return model
 
 
-def to_int8(model: onnx.ModelProto, plan: Plan, round_outputs: bool) -> onnx.ModelProto:
-    """ONNX Runtime needs `round_outputs` to use its integer kernels. OpenVINO is better without."""
-    graph, writer = model.graph, _Writer()
+def _symmetric(ends: Range) -> Grid:
+    return Grid("int8", max(map(abs, ends)) / 127, 0)
+
+
+def to_int8(
+    model: onnx.ModelProto, plan: Plan, round_outputs: bool, signed: bool = False
+) -> onnx.ModelProto:
+    """ONNX Runtime needs `round_outputs` to use its integer kernels. OpenVINO is better without.
+
+    TensorRT takes only `signed` integers whose zero is 0.
+    """
+    graph, writer, grid = model.graph, Writer(), _symmetric if signed else Grid.spanning
     floats = {tensor.name: tensor for tensor in graph.initializer}
     kernels = (node.input[1] for node in graph.node if node.op_type == "Conv")
     keys = {
@@ -50,22 +83,12 @@ def to_int8(model: onnx.ModelProto, plan: Plan, round_outputs: bool) -> onnx.Mod
             writer.nodes.append(node)
             continue
         result = node.output[0]
-        grid = [
-            writer.constant(f"{name}.int8", layer.weights),
-            writer.constant(f"{name}.steps", layer.scales),
-            writer.constant(f"{name}.zeros", np.zeros(len(layer.scales), np.int8)),
-        ]
-        node.input[0] = writer.through_bytes(node.input[0], f"{result}.input", layer.input_range)
-        node.input[1] = writer.node("DequantizeLinear", grid, f"{result}.weights", axis=0)
+        node.input[0] = writer.through_bytes(
+            node.input[0], f"{result}.input", grid(layer.input_range)
+        )
+        node.input[1] = writer.by_channel(f"{result}.weights", layer.weights, layer.scales)
         writer.nodes.append(node)
         if round_outputs and result not in clamped:
             node.output[0] = f"{result}.exact"
-            writer.through_bytes(node.output[0], result, layer.output_range)
-
-    used = {name for node in writer.nodes for name in node.input}
-    constants = [tensor for name, tensor in floats.items() if name in used]
-    constants += [numpy_helper.from_array(value, name) for name, value in writer.constants.items()]
-    model.graph.CopyFrom(
-        helper.make_graph(writer.nodes, graph.name, graph.input, graph.output, constants)
-    )
-    return model
+            writer.through_bytes(node.output[0], result, grid(layer.output_range))
+    return writer.finish(model)

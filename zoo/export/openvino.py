@@ -4,16 +4,18 @@ from pathlib import Path
 
 from ..errors import require
 from ..registry.identity import METADATA_KEY
-from . import onnx, onnx_int8
+from . import onnx, onnx_int8, onnx_integer
 from .job import Job
 
-LEVELS = onnx_int8.LEVELS
+LEVELS, INTEGERS = onnx.LEVELS, onnx.INTEGERS
 
 
 def convert(job: Job, path: Path) -> None:
     openvino = require("openvino", "openvino")
     graph = onnx.simplified(job)
-    if job.plan:
+    if job.info.grids:
+        graph = onnx_integer.to_integer(graph, job)
+    elif job.plan:
         graph = onnx_int8.to_int8(graph, job.plan, round_outputs=False)
     model = openvino.Core().read_model(graph.SerializeToString())
     model.set_rt_info(job.info.to_json(), [METADATA_KEY])

@@ -19,9 +19,11 @@ from ..media.pixels import check_size
 from ..nets import Network, as_network, lower
 from ..nets.interfaces import with_interface
 from ..runtimes import FORMATS, Format, GraphInfo, coreml, format_of
-from . import int8, parity
+from ..runtimes.graph import Grid
+from . import int8, integer, parity
 from .cost import cost_of, count
-from .job import Job
+from .job import OPSET, Job
+from .onnx_opset import NEWEST, OLDEST
 from .samples import calibration_inputs
 
 
@@ -41,6 +43,9 @@ def export(
     precision: str = "fp32",
     size: tuple[int, int] | None = None,
     io: str = "float",
+    core: bool = False,
+    opset: int | None = None,
+    signed: bool = False,
     calibration: Path | None = None,
     overwrite: bool = False,
 ) -> Report:
@@ -54,12 +59,16 @@ def export(
     if format_of(path) != entry:
         path = path.with_name(path.name + entry.suffix)
     if not overwrite:
-        _guard(entry, path)
+        guard_export(entry, path)
     info = GraphInfo(net.identity, precision, size, io)
-    _check_request(entry, info)
+    if core:
+        if io != "float":
+            raise InputError("a core has inputs and outputs of its own; leave --io out")
+        info = replace(info, **net.identity.strategy.core(size))
+    _check_request(entry, info, opset)
     converter = importlib.import_module(f".{entry.name}", __package__)
-    job = _job(net, info, converter, calibration)
-    reference = with_interface(copy.deepcopy(net).cpu().float().eval(), io)
+    job = replace(_job(net, info, converter, calibration), opset=opset or OPSET, is_signed=signed)
+    reference = with_interface(copy.deepcopy(net).cpu().float().eval(), info.io)
 
     sweep(path.parent)
     with writing(path), staging(path.parent) as scratch:
@@ -70,7 +79,7 @@ def export(
             with quiet():
                 converter.convert(job, staged)
                 runs_here = entry.name != "coreml" or coreml.RUNS_HERE
-                distance = parity.check(staged, info, reference) if runs_here else None
+                distance = parity.check(staged, job.info, reference) if runs_here else None
         except (ZooError, OSError, ModuleNotFoundError):
             raise
         except Exception as error:  # each converter has its own exception types
@@ -95,16 +104,31 @@ def _root(error: BaseException) -> BaseException:
 
 
 def _job(net: Network, info: GraphInfo, converter: ModuleType, calibration: Path | None) -> Job:
-    module = with_interface(lower(net).cpu().float().eval().requires_grad_(False), info.io)
-    job = Job(module, info)
-    if info.precision == "int8":
-        plan = int8.plan(module, calibration_inputs(info, calibration), converter.LEVELS)
+    lowered = lower(net).cpu().float().eval().requires_grad_(False)
+    job = Job(with_interface(lowered, info.io), info)
+    parameters = count(net)
+    if info.precision == "int8" and info.io == "core":
+        inputs, contract = (
+            list(calibration_inputs(info, calibration)),
+            info.identity.strategy.contract,
+        )
+        module = lowered.integer_core().eval().requires_grad_(False)
+        plan = int8.plan(module, inputs, converter.LEVELS, is_whole=True)
+        plan = replace(plan, ranges=integer.choose_ranges(plan.module, inputs, contract))
+        if kind := converter.INTEGERS:
+            first, last = (
+                Grid.spanning(end.range, kind) for end in (contract.input, contract.output)
+            )
+            info = replace(info, grids=(first, last))
         job = Job(plan.module, info, plan)
-    parameters = count(net) - (count(module) - count(job.module))  # less the blocks that int8 drops
+    elif info.precision == "int8":
+        plan = int8.plan(job.module, calibration_inputs(info, calibration), converter.LEVELS)
+        parameters -= count(job.module) - count(plan.module)  # the blocks that int8 drops
+        job = Job(plan.module, info, plan)
     return replace(job, info=replace(info, cost=cost_of(job, parameters)))
 
 
-def _guard(entry: Format, path: Path) -> None:
+def guard_export(entry: Format, path: Path) -> None:
     files = entry.files(path)
     for other in FORMATS.values():
         rival = path.with_suffix(other.suffix)
@@ -139,8 +163,12 @@ def choose_format(path: Path, name: str | None) -> Format:
     return FORMATS[name]
 
 
-def _check_request(entry: Format, info: GraphInfo) -> None:
-    if info.precision not in entry.precisions:
+def _check_request(entry: Format, info: GraphInfo, opset: int | None) -> None:
+    if opset is not None and not (entry.name == "onnx" and OLDEST <= opset <= NEWEST):
+        raise InputError(f"--opset is for ONNX files, and from {OLDEST} to {NEWEST}")
+    if info.precision not in entry.precisions + (
+        entry.core_precisions if info.io == "core" else ()
+    ):
         raise InputError(
             f"{entry.name} exports as {' or '.join(entry.precisions)}, not {info.precision}"
         )

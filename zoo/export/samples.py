@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from ..errors import InputError
+from ..media.pixels import resized
 from ..runtimes import GraphInfo
 from ..strategies import Inputs
 
@@ -28,6 +29,14 @@ def natural(info: GraphInfo, size: tuple[int, int], seeds: range) -> Inputs:
     return graph_inputs([picture for picture, _ in made], info, made[0][1])
 
 
+def barred(info: GraphInfo, size: tuple[int, int]) -> Inputs:
+    """A dim sample under a black bar."""
+    picture, others = info.identity.task.examples.sample(0, size)
+    dim = picture * np.float32(0.4)
+    dim[: len(dim) // 5] = 0
+    return graph_inputs([dim], info, others)
+
+
 def extremes(info: GraphInfo, size: tuple[int, int]) -> list[Inputs]:
     """What breaks reduced precision: ramps, all white, and black with one hot pixel."""
     ramps = np.broadcast_to(
@@ -38,6 +47,17 @@ def extremes(info: GraphInfo, size: tuple[int, int]) -> list[Inputs]:
     hot[size[0] // 2, size[1] // 2] = 1
     examples = info.identity.task.examples
     return [graph_inputs([examples.as_input(x)], info) for x in (ramps, np.ones_like(ramps), hot)]
+
+
+def _varied(info: GraphInfo, size: tuple[int, int], seed: int) -> Inputs:
+    """Part of a sample, made brighter or darker, and harder or softer."""
+    examples, draw = info.identity.task.examples, np.random.default_rng(seed)
+    scene, zoom = examples.scene(seed), draw.uniform(0.3, 1, 2)
+    top, left = (draw.random(2) * (1 - zoom) * scene.shape[:2]).astype(int)
+    height, width = (zoom * scene.shape[:2]).astype(int)
+    part = resized(scene[top : top + height, left : left + width], size)
+    part = np.roll(part, seed % 3, axis=2) ** draw.uniform(0.5, 1.3) * draw.uniform(0.8, 1.6)
+    return graph_inputs([examples.degrade(part.clip(0, 1).astype(np.float32), seed)], info)
 
 
 def calibration_inputs(info: GraphInfo, folder: Path | None) -> Iterator[Inputs]:
@@ -57,5 +77,13 @@ def calibration_inputs(info: GraphInfo, folder: Path | None) -> Iterator[Inputs]
     # Other seeds than the check's, which would otherwise flatter the result.
     for seed in range(100, 108):
         yield natural(info, size, range(seed, seed + 1))
+    if info.io == "core":  # every tensor gets a range, which takes more kinds of scene
+        yield from (_varied(info, size, seed) for seed in range(108, 132))
     if info.identity.task.takes_photos:  # users also pass photos that need nothing done
         yield from (graph_inputs([examples.scene(seed, size)], info) for seed in range(4))
+
+
+def probes(info: GraphInfo) -> list[np.ndarray]:
+    """Inputs on which no two of a core's tensors are alike by chance."""
+    size = info.size or CALIBRATION_SIZE
+    return [natural(info, size, range(1))[0], barred(info, size)[0]]

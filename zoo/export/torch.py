@@ -5,7 +5,10 @@ from pathlib import Path
 import torch
 
 from ..registry.identity import METADATA_KEY
+from .decomposed import decomposed
 from .job import Job
+
+LEVELS, INTEGERS = 127, None
 
 
 def convert(job: Job, path: Path) -> None:
@@ -13,7 +16,9 @@ def convert(job: Job, path: Path) -> None:
     # Without this, PyTorch assumes that no size is ever 1 and guards against small pictures.
     with torch.fx.experimental._config.patch(backed_size_oblivious=True):  # type: ignore[attr-defined]
         program = torch.export.export(
-            job.module, job.example(batch=2), dynamic_shapes=job.dynamic_shapes(free, free, free)
+            decomposed(job.plan) if job.plan else job.module,
+            job.example(batch=2),
+            dynamic_shapes=job.dynamic_shapes(free, free, free),
         )
     program.example_inputs = None
     for node in program.graph.nodes:

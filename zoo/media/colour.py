@@ -1,7 +1,9 @@
 """Colour spaces, as files name them: by chromaticities, or by the codes of ITU-T H.273."""
 
+import struct
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 
@@ -65,6 +67,15 @@ def icc_profile(chromaticities: Sequence[float], gamma: float | None, grey: bool
         gamma=gamma,
         transferfunction=None if curve is None else np.rint(curve * 65535).astype(np.uint16),
     )
+
+
+@cache
+def srgb_profile() -> bytes:
+    from PIL import ImageCms
+
+    made = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
+    # A fixed date, so that the same picture gives the same file.
+    return made[:24] + struct.pack(">6H", 2000, 1, 1, 0, 0, 0) + made[36:]
 
 
 def to_xyz(chromaticities: Sequence[float]) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""Reading and writing linear RGB: OpenEXR, Radiance and float TIFF, or a tone-mapped photo."""
+"""Reading and writing linear RGB: OpenEXR, Radiance and float TIFF."""
 
 import io
 import re
@@ -11,13 +11,13 @@ import numpy as np
 from ..errors import InputError, require
 from ..files import atomic, write_bytes
 from .colour import REC_709, to_rec709, to_xyz
-from .photos import Photo, tiff, write_photo
-from .pixels import check_size, from_unit, strips, swap_red_and_blue
+from .exr_tags import attributes
+from .linear_tiff import write_tiff
+from .photos import tiff
+from .pixels import check_size, strips, swap_red_and_blue
 from .reading import decoding
-from .tonemap import auto_exposure, tonemap
 
 RADIANCE_SUFFIXES = frozenset({".exr", ".hdr", ".tif", ".tiff"})
-OUTPUT_SUFFIXES = RADIANCE_SUFFIXES | {".png", ".jpg", ".jpeg"}
 
 
 def read_radiance(path: Path) -> np.ndarray:
@@ -85,40 +85,44 @@ def _read_tiff(path: Path) -> tuple[np.ndarray, Sequence[float]]:
     return pixels, np.divide(ratios[::2], ratios[1::2]).tolist() if len(ratios) == 16 else REC_709
 
 
-def write_radiance(path: Path, radiance: np.ndarray, *, half: bool = True) -> None:
-    """Write `H×W×3` in the format of `path`'s suffix. `half` applies to OpenEXR."""
+def write_radiance(
+    path: Path, radiance: np.ndarray, *, half: bool = True, exif: bytes = b""
+) -> None:
+    """Write `H×W×3` in Rec. 709, in the format of `path`'s suffix. `half` applies to OpenEXR."""
     match path.suffix.lower():
         case ".exr":
-            exr = require("OpenEXR")
-            pixels = np.ascontiguousarray(radiance, np.float16 if half else np.float32)
-            header = {"compression": exr.PIZ_COMPRESSION, "type": exr.scanlineimage}
-            stream = io.BytesIO()  # Python then reports a full disk, and takes any file name
-            exr.File(header, {"RGB": pixels}).write(stream)
-            write_bytes(path, stream.getbuffer())
+            _write_exr(path, as_half(radiance) if half else radiance.astype(np.float32, "C"), exif)
         case ".hdr":
-            with atomic(path) as partial, partial.open("wb") as file:
-                file.write(
-                    b"#?RADIANCE\nFORMAT=32-bit_rle_rgbe\n\n-Y %d +X %d\n" % radiance.shape[:2]
-                )
-                # Each scan line is coded alone, so strips can be joined and no second frame is held.
-                for rows in strips(*radiance.shape[:2]):
-                    coded = cv2.imencode(".hdr", swap_red_and_blue(radiance[rows]))[1].tobytes()
-                    file.write(coded.partition(b"\n\n")[2].partition(b"\n")[2])
+            _write_rgbe(path, radiance, exif)
         case ".tif" | ".tiff":
-            with atomic(path) as partial:
-                require("tifffile").imwrite(partial, radiance, photometric="rgb")
-        case ".png" | ".jpg" | ".jpeg":
-            write_photo(path, Photo(to_display(radiance)))
+            write_tiff(path, radiance, exif)
         case _:
             raise InputError(
-                f"can't write radiance as {path.name}; use {', '.join(sorted(OUTPUT_SUFFIXES))}"
+                f"can't write radiance as {path.name}; use {', '.join(sorted(RADIANCE_SUFFIXES))}"
             )
 
 
-def to_display(radiance: np.ndarray, gain: float | None = None) -> np.ndarray:
-    """Tone-mapped 8-bit sRGB."""
-    gain = auto_exposure(radiance) if gain is None else gain
-    picture = np.empty(radiance.shape, np.uint8)
-    for rows in strips(*radiance.shape[:2]):
-        picture[rows] = from_unit(tonemap(radiance[rows], gain), np.uint8)
-    return picture
+def as_half(radiance: np.ndarray) -> np.ndarray:
+    return np.ascontiguousarray(radiance, np.float16)
+
+
+def _write_exr(path: Path, pixels: np.ndarray, exif: bytes) -> None:
+    exr = require("OpenEXR")
+    header = {"compression": exr.PIZ_COMPRESSION, "type": exr.scanlineimage}
+    header |= {"chromaticities": REC_709, **attributes(exif)}
+    stream = io.BytesIO()  # Python then reports a full disk, and takes any file name
+    exr.File(header, {"RGB": pixels}).write(stream)
+    write_bytes(path, stream.getbuffer())
+
+
+def _write_rgbe(path: Path, radiance: np.ndarray, exif: bytes) -> None:
+    notes = [f"# {name}: {value}"[:120] for name, value in attributes(exif).items()]
+    primaries = f"PRIMARIES={' '.join(map(str, REC_709))}"
+    size = "-Y {} +X {}".format(*radiance.shape)
+    lines = ["#?RADIANCE", *notes, primaries, "FORMAT=32-bit_rle_rgbe", "", size, ""]
+    with atomic(path) as partial, partial.open("wb") as file:
+        file.write("\n".join(lines).encode("ascii", "replace"))
+        # Each scan line is coded alone, so strips can be joined and no second frame is held.
+        for rows in strips(*radiance.shape[:2]):
+            coded = cv2.imencode(".hdr", swap_red_and_blue(radiance[rows]))[1].tobytes()
+            file.write(coded.partition(b"\n\n")[2].partition(b"\n")[2])

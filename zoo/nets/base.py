@@ -33,6 +33,10 @@ class Network(nn.Module):
         """The part between the strategy's host ends."""
         return self
 
+    def integer_core(self) -> nn.Module:
+        """An edge core, arranged to lose the least in 8 bits."""
+        return self.core()
+
 
 class Branch(nn.Sequential):
     """Layers whose result is only added to the main path, and so can bear 8 bits."""
@@ -98,8 +102,35 @@ def conv(inputs: int, outputs: int, kernel: int = 3, stride: int = 1) -> nn.Conv
     return nn.Conv2d(inputs, outputs, kernel, stride, (kernel - 1) // 2)
 
 
+class Fixed(nn.Module):
+    """A convolution that is in no weights file, and keeps float32 where others take 16 bits."""
+
+    def __init__(self, weight: Tensor, bias: Tensor, padding: int = 0) -> None:
+        super().__init__()
+        self.weight = nn.Buffer(weight.contiguous(), persistent=False)
+        self.bias = nn.Buffer(bias, persistent=False)
+        self.padding = padding
+
+    def forward(self, x: Tensor) -> Tensor:
+        with without_autocast(x):
+            return F.conv2d(x, self.weight, self.bias, padding=self.padding)
+
+    def as_conv(self) -> nn.Conv2d:
+        outputs, inputs, side, _ = self.weight.shape
+        layer = nn.Conv2d(inputs, outputs, side, padding=self.padding, device="meta")
+        layer.weight, layer.bias = (
+            nn.Parameter(x.clone(), False) for x in (self.weight, self.bias)
+        )
+        return layer
+
+
 def relu6(x: Tensor) -> Tensor:
     return F.hardtanh(x, 0.0, 6.0)  # torch 2.11 exports `F.relu6` as two operators
+
+
+def within(x: Tensor, low: float, high: float) -> Tensor:
+    """`x` itself. An 8-bit graph gives it this range, and clips what lies outside."""
+    return x
 
 
 def zeroed(layer: nn.Conv2d) -> nn.Conv2d:

@@ -12,6 +12,7 @@ UNTILED = (sys.maxsize, sys.maxsize)
 BLENDED, EXACT, GUIDED = (
     f"strategies.{name.lower()}:{name}" for name in ("Blended", "Exact", "Guided")
 )
+TABLED = "tasks.hdr.tabled:Tabled"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -101,10 +102,23 @@ _ROWS = (
         name="svc_lite",
         task="hdr",
         summary="Edge HDR network that blends SVC filters",
-        network="tasks.hdr.nets.lite_v1:SvcLiteV1",
-        strategy=EXACT,
+        network="tasks.hdr.nets:svc_lite",
+        strategy=TABLED,
         options=SvcLiteOptions(),
-        parameters=314_840,
+        parameters=396_512,
+        default_tag="v2",
+        multiple=4,
+        pixel_limits=(2_100_000, 350_000),
+        stands_in_for="svc_egb",
+    ),
+    Architecture(
+        name="svc_nano",
+        task="hdr",
+        summary="Real-time HDR network, a small svc_lite",
+        network="tasks.hdr.nets:svc_lite",
+        strategy=TABLED,
+        options=SvcLiteOptions(width=32, blocks=2),
+        parameters=51_904,
         multiple=4,
         pixel_limits=(2_100_000, 350_000),
         stands_in_for="svc_egb",

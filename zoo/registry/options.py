@@ -47,6 +47,11 @@ class Options:
         """The side of the square that the network sees, where it gives maps."""
         raise NotImplementedError
 
+    @property
+    def has_edge_core(self) -> bool:
+        """Whether the network has a core that can run wholly in 8 bits."""
+        return False
+
     def as_dict(self) -> dict[str, Any]:
         return dataclasses.asdict(self)
 
@@ -101,12 +106,20 @@ class HdrOptions(Options):
 
 @dataclass(frozen=True)
 class SvcLiteOptions(Options):
+    UNSTATED: ClassVar[dict[str, Any]] = {"revision": 1, "filters": 2}
+
     width: int = 64
-    blocks: int = 4
+    blocks: int = 5
+    filters: int = 3
+    revision: Literal[1, 2] = 2
 
     @property
     def reach(self) -> int:
         return 8 * self.blocks + 8
+
+    @property
+    def has_edge_core(self) -> bool:
+        return self.revision > 1
 
 
 @dataclass(frozen=True)
@@ -118,6 +131,10 @@ class DehazeLiteOptions(Options):
     @property
     def guide_side(self) -> int:
         return 384 if self.revision == 1 else 192
+
+    @property
+    def has_edge_core(self) -> bool:
+        return self.revision > 1
 
 
 @dataclass(frozen=True)

@@ -138,12 +138,34 @@ _ROWS = (
         limits=_LOCAL,
     ),
     _bundled(
-        "svc_lite.v1",
-        sha256="ddded091e0b55e48024c52b199605501f550fe9c6d8442cd12658af9682a948d",
+        "svc_lite.v2",
+        sha256="7841e95c704650e8f59ff17e8287ee56024dbde6e5c20096bf2e2782f3aff94d",
         options=SvcLiteOptions(),
         data=_RADIANCE_MAPS,
-        training="recipe `svc_lite`: 57,481 steps on one H100",
-        limits=_SIMULATED,
+        training=(
+            "recipe `svc_lite`, which starts from `svc_lite.v1`: 24,000 steps on one Zen 5 core, then 24,000 with "
+            "`flaws` 0.12, `vary` 0.3 and a rate of 5e-4"
+        ),
+        limits=f"{_SIMULATED} Where the long rows are blurred or shifted, it leans on the short ones, and is softer and noisier.",
+    ),
+    _bundled(
+        "svc_lite.v1",
+        sha256="ddded091e0b55e48024c52b199605501f550fe9c6d8442cd12658af9682a948d",
+        options=SvcLiteOptions(blocks=4, filters=2, revision=1),
+        data=_RADIANCE_MAPS,
+        training="recipe `svc_lite.v1`: 57,481 steps on one H100",
+        limits=f"{_SIMULATED} It knows one ideal sensor: movement between the exposures leaves comb teeth.",
+    ),
+    _bundled(
+        "svc_nano.v1",
+        sha256="19e3a42e007fc4c44f05675549e2ef12c289e4b692ef65caeb34003c4f3abeb2",
+        options=SvcLiteOptions(width=32, blocks=2),
+        data=_RADIANCE_MAPS,
+        training=(
+            "recipe `svc_nano` with two filters: 49,000 steps on one Zen 5 core, then 60,000 with three filters, "
+            "`flaws` 0.06, `vary` 0.3 and a rate of 1.5e-3"
+        ),
+        limits=f"{_SIMULATED} Fine bright detail shows more false colour than with `svc_lite`, and fast movement can leave faint combs.",
     ),
     _paper_hdr(
         "rb.v1",

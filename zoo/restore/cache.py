@@ -11,7 +11,7 @@ from ..registry import Source
 from ..runtimes import FORMATS
 
 # Raise this whenever a change to the networks or converters changes the graphs.
-EXPORTER_VERSION = 4
+EXPORTER_VERSION = 5
 
 
 def cache_path(source: Source, format_name: str, precision: str) -> Path:

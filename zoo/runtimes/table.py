@@ -26,6 +26,7 @@ class Format:
     precisions: tuple[str, ...]
     any_size: bool = True  # False: it needs a fixed size
     bytes_io: bool = True
+    core_precisions: tuple[str, ...] = ()  # further ones, for edge cores
     gpu: bool = False
     companions: tuple[str, ...] = ()  # suffixes of the other files; the zoo's record is in a .json
     conditional: bool = False  # being installed is not enough, and its module has `is_usable`
@@ -78,8 +79,9 @@ FORMATS = {
             ("fp32", "fp16"),
             any_size=False,
             bytes_io=False,
+            core_precisions=("int8",),
         ),
-        Format("torch", ".pt2", ("torch",), ("fp32",), gpu=True),
+        Format("torch", ".pt2", ("torch",), ("fp32",), core_precisions=("int8",), gpu=True),
     )
 }
 

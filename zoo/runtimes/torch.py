@@ -104,6 +104,7 @@ class Tuned(Eager):
 
 class Runner(Eager):
     def __init__(self, path: Path, device: str) -> None:
+        import torch.ao.quantization.fx._decomposed  # the operators of int8 files
         from torch.export.passes import move_to_device_pass
 
         extras = {METADATA_KEY: ""}

@@ -1,5 +1,6 @@
 """What every strategy answers. The defaults are for a core that is the whole network."""
 
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Protocol
 
 import numpy as np
@@ -24,7 +25,26 @@ class Levels(Protocol):
         """Part of the picture → `C×H×W` float32 in 0–1."""
 
 
+@dataclass(frozen=True)
+class Port:
+    name: str
+    shape: str
+    channels: str
+    range: tuple[float, float]  # what its 8-bit form spans
+
+
+@dataclass(frozen=True)
+class Contract:
+    """All that a program needs to use an edge core. It goes into the file and the manual."""
+
+    input: Port
+    output: Port
+    before: tuple[str, ...]  # the host's steps
+    after: tuple[str, ...]
+
+
 class Strategy:
+    contract: Contract  # if it has an edge core
     is_tiled = True  # False: the work does not grow with the picture
 
     def __init__(self, identity: Identity) -> None:

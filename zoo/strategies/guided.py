@@ -3,16 +3,15 @@
 The full-size work is done in the photo's own type, and in strips that fit the CPU's cache.
 """
 
-from concurrent.futures import ThreadPoolExecutor
 from typing import TYPE_CHECKING, Any
 
 import cv2
 import numpy as np
 
 from ..media.pixels import peak, strips
-from ..overlap import usable_cores
+from ..overlap import in_parallel
 from . import tiles
-from .base import SAMPLED_SIDE, Inputs, Levels
+from .base import SAMPLED_SIDE, Contract, Inputs, Levels, Port
 from .blended import Blended
 
 if TYPE_CHECKING:
@@ -20,23 +19,56 @@ if TYPE_CHECKING:
 
 _DEPTHS = {"uint8": cv2.CV_8U, "uint16": cv2.CV_16U, "float32": cv2.CV_32F}
 STRIP_PIXELS = 52_000  # also too few for OpenCV to start threads of its own
-MAX_THREADS = 4
+GAIN_SCALE = 16  # lets the gain share an 8-bit range with the change
 
 
 class Guided(Blended):
     is_tiled = False
+    contract = Contract(
+        Port("guide", "1×192×192×3", "red, green and blue in 0–1, as sRGB stores them", (0, 1)),
+        Port(
+            "maps",
+            "1×192×192×4",
+            f"`extra` ÷ {GAIN_SCALE}, then the `change` of red, green and blue",
+            (-0.85, 0.35),
+        ),
+        before=(
+            f"Resize the picture bilinearly to {SAMPLED_SIDE}×{SAMPLED_SIDE}, and average each 4×4 pixels.",
+        ),
+        after=(
+            "`gain = 1 + extra` and `offset = change − extra · guide`, with the guide before any rounding.",
+            "Enlarge both bilinearly to the picture's size, with pixel centres aligned.",
+            "The result is `gain · picture + offset`, clipped to 0–1.",
+        ),
+    )
 
     def core(self, size: tuple[int, int] | None = None) -> dict[str, Any]:
-        return {"io": "maps", "size": (self.identity.options.guide_side,) * 2}
+        options = self.identity.options
+        return {
+            "io": "core" if options.has_edge_core else "maps",
+            "size": (options.guide_side,) * 2,
+        }
 
     def only_size(self, info: "GraphInfo") -> tuple[int, int] | None:
         # The network reads the whole scene, so tiles or filling would change its result.
         return None if info.is_core else info.size
 
+    def graph_inputs(
+        self, batch: np.ndarray, others: tuple[float, ...], info: "GraphInfo"
+    ) -> Inputs:
+        if info.io == "core":
+            return (batch.transpose(0, 2, 3, 1).copy(),)
+        return super().graph_inputs(batch, others, info)
+
     def pictures(self, inputs: Inputs, output: np.ndarray, info: "GraphInfo") -> np.ndarray:
-        if not info.is_core:
-            return super().pictures(inputs, output, info)
-        return (inputs[0] * output[:, :1] + output[:, 1:]).clip(0, 1)
+        if info.io == "core":
+            # A checkerboard stands for the detail that is finer than the guide.
+            fine = np.indices(output.shape[1:3]).sum(0)[..., None] % 2 * np.float32(0.02) - 0.01
+            clear = inputs[0] + output[..., 1:] + fine * output[..., :1] * GAIN_SCALE
+            return clear.clip(0, 1).transpose(0, 3, 1, 2).astype(np.float32)
+        if info.io == "maps":
+            return (inputs[0] * output[:, :1] + output[:, 1:]).clip(0, 1)
+        return super().pictures(inputs, output, info)
 
     def restore(
         self,
@@ -47,30 +79,39 @@ class Guided(Blended):
         limits: tuple[int, int],
     ) -> None:
         if session.info.is_core:
-            apply(
-                picture, tiles.run(session, guide(picture, self.identity.options.guide_side)), out
-            )
+            small = guide(picture, self.identity.options.guide_side)
+            extra, change = changes(session, small)
+            apply(picture, extra + 1, change - extra[..., None] * small, out)
         else:
             super().restore(session, picture, levels, out, limits)
 
 
 def guide(photo: np.ndarray, side: int) -> np.ndarray:
-    """`H×W×3` → the `3×side×side` floats that the network would have made of it."""
+    """`H×W×3` → the `side×side×3` floats that the network would have made of it."""
     if photo.dtype == np.uint8:
         # Faint detail is amplified so much that resampling in 8 bits would show.
         photo = np.multiply(photo, 257, dtype=np.uint16)
     sampled = cv2.resize(photo, (SAMPLED_SIDE,) * 2, interpolation=cv2.INTER_LINEAR)
     small = cv2.resize(sampled, (side,) * 2, interpolation=cv2.INTER_AREA)
-    return np.stack(cv2.split(small)) * np.float32(1 / peak(photo.dtype))
+    return small * np.float32(1 / peak(photo.dtype))
 
 
-def apply(photo: np.ndarray, maps: np.ndarray, result: np.ndarray) -> None:
-    """`gain · photo + offset`, with both enlarged bilinearly from `maps`, `4×h×w`."""
+def changes(session: "Session", small: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """A guide → the gain less 1 that finer detail gets, and the guide's own change."""
+    info = session.info
+    if info.io == "maps":
+        gain, *offset = tiles.run(session, np.stack(cv2.split(small)))
+        return gain - 1, cv2.merge(offset) + (gain - 1)[..., None] * small
+    maps = tiles.finite(info.decoded(session(info.encoded(small[None]))[0]), session)
+    return maps[..., 0] * np.float32(GAIN_SCALE), maps[..., 1:]
+
+
+def apply(photo: np.ndarray, gain: np.ndarray, offset: np.ndarray, result: np.ndarray) -> None:
+    """`gain · photo + offset`, with `h×w` and `h×w×3` maps enlarged bilinearly."""
     height, width = photo.shape[:2]
     # Enlarged downward at once, and across one strip at a time.
-    tall = (maps.shape[2], height)
-    gain = cv2.resize(maps[0], tall)
-    offset = cv2.resize(cv2.merge(list(maps[1:] * np.float32(peak(photo.dtype)))), tall)
+    tall = (gain.shape[1], height)
+    gain, offset = cv2.resize(gain, tall), cv2.resize(offset * np.float32(peak(photo.dtype)), tall)
 
     def fill(rows: slice) -> None:
         size = (width, rows.stop - rows.start)
@@ -82,5 +123,4 @@ def apply(photo: np.ndarray, maps: np.ndarray, result: np.ndarray) -> None:
         if result.dtype.kind == "f":
             result[rows].clip(0, 1, out=result[rows])
 
-    with ThreadPoolExecutor(min(MAX_THREADS, usable_cores())) as pool:
-        list(pool.map(fill, strips(height, width, STRIP_PIXELS)))
+    in_parallel(fill, strips(height, width, STRIP_PIXELS))

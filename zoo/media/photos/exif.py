@@ -4,14 +4,14 @@ Maker notes point into the block around them, so a block is edited in place and 
 """
 
 import struct
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from mmap import mmap
 
 from PIL.ExifTags import IFD, Base
 
 PREFIX = b"Exif\0\0"
-BYTE, SHORT, LONG, RATIONAL, UNDEFINED = 1, 3, 4, 5, 7
+BYTE, ASCII, SHORT, LONG, RATIONAL, UNDEFINED, SRATIONAL = 1, 2, 3, 4, 5, 7, 10
 _SIZES = dict(enumerate((1, 1, 2, 4, 8, 1, 1, 2, 4, 8, 4, 8, 4), 1)) | {16: 8, 17: 8, 18: 8, 129: 1}
 _CODES = {1: "B", 2: "H", 4: "I", 8: "Q"}
 _POINTERS = (IFD.Exif, IFD.GPSInfo, IFD.Interop)
@@ -28,6 +28,16 @@ class Entry:
 
 
 Directory = dict[int, Entry]
+
+
+def numbers(entry: Entry, order: str) -> list[float]:
+    code = {3: "H", 4: "I", 5: "I", 8: "h", 9: "i", 10: "i", 11: "f", 12: "d", 13: "I"}
+    values = [x for (x,) in struct.iter_unpack(order + code.get(entry.kind, "B"), entry.value)]
+    if entry.kind in (RATIONAL, SRATIONAL):
+        return [
+            above / (below or 1) for above, below in zip(values[::2], values[1::2], strict=True)
+        ]
+    return values
 
 
 class Reader:
@@ -89,9 +99,12 @@ class Writer:
         self.order = "<" if self.data[:2] == b"II" else ">"
 
     def entry(self, kind: int, *numbers: int) -> Entry:
-        code = "H" if kind == SHORT else "I"
+        code = {BYTE: "B", SHORT: "H", SRATIONAL: "i"}.get(kind, "I")
         value = struct.pack(f"{self.order}{len(numbers)}{code}", *numbers)
         return Entry(kind, len(value) // _SIZES[kind], value)
+
+    def fractions(self, kind: int, values: Iterable[float]) -> Entry:
+        return self.entry(kind, *(part for x in values for part in (round(x * 10**6), 10**6)))
 
     def add(self, value: bytes) -> int:
         self.data += bytes(len(self.data) % 2)
@@ -175,4 +188,12 @@ def for_result(block: bytes, height: int, width: int, transposed: bool) -> bytes
         data[link] = bytes(4)
         if data[start : start + 2] == b"\xff\xd8":
             data[start : start + length] = b"" if start + length >= len(data) else bytes(length)
+    return bytes(data)
+
+
+def in_srgb(block: bytes) -> bytes:
+    """A camera that is set to Adobe RGB says so in its raw files too."""
+    data, reader = bytearray(block), Reader(block)
+    if space := reader.child(reader.main, IFD.Exif).get(Base.ColorSpace):
+        struct.pack_into(reader.order + _CODES[_SIZES[space.kind]], data, space.at, 1)
     return bytes(data)

@@ -41,7 +41,9 @@ def read_photo(path: Path) -> Photo:
     """The upright picture, with metadata that is true of it."""
     with decoding(path, "a photo"):
         if path.suffix.lower() in RAW_SUFFIXES:
-            raise InputError(f"{path} is a camera's raw file; develop it into a photo first")
+            from ..raw import develop
+
+            return develop(path)
         kind = pillow.identify(path)
         if kind is None:
             raise InputError(

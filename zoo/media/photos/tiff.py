@@ -58,7 +58,7 @@ def read(path: Path, kind: str) -> tuple[Photo, int | None]:
         page = first_page(file)
         model = getattr(page.photometric, "name", "an unknown colour model")
         if model in ("CFA", "LINEAR_RAW") or Tag.DNGVersion in page.tags:
-            raise InputError(f"{path} is a camera's raw file; develop it into a photo first")
+            raise InputError(f"{path} is a camera's raw file; give it its suffix, such as .dng")
         if model == "YCBCR" and page.compression.name == "JPEG" and page.planarconfig == 1:
             model = "RGB"  # the JPEG decoder converts it
         if model in _COLOUR_CHANNELS:

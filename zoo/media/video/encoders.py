@@ -10,8 +10,9 @@ from .probe import COLOUR_TAGS, chroma_share, fraction, has_alpha, is_bottom_fir
 
 # Visually lossless, at a speed that leaves cores for the network.
 _X26X = {"crf": "18", "preset": "veryfast"}
+H264 = ("libx264", _X26X)
 _ENCODERS = {
-    "h264": ("libx264", _X26X),
+    "h264": H264,
     "vp9": ("libvpx-vp9", {"crf": "20", "b": "0", "cpu-used": "5", "row-mt": "1"}),
     "prores": ("prores_ks", {}),
     "ffv1": ("ffv1", {}),

@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from ...conditions import Conditions, option
+from ...errors import InputError, suggest
 from ..base import Task
 
 if TYPE_CHECKING:
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
     from .training import HdrTraining
 
 DEFAULT_RATIO = 16.0
+SENSOR_KINDS = ("dual_gain", "noisy", "motion", "hot_pixels")
 
 
 @dataclass(frozen=True)
@@ -25,7 +27,14 @@ class HdrConditions(Conditions):
     ratio: float | None = option(None, "Simulate new captures at this ratio.", min=1.01, max=1024)
     bits: int | None = option(None, "Simulate new captures at this bit depth.", min=8, max=16)
     raw_colours: bool = option(False, "Simulate captures before white balance.")
+    sensor: str | None = option(None, f"Simulate a real sensor: {', '.join(SENSOR_KINDS)}.")
     cvvdp: bool = option(False, "Add ColorVideoVDP.")
+
+    def __post_init__(self) -> None:
+        if self.sensor is not None and self.sensor not in SENSOR_KINDS:
+            raise InputError(
+                f"no sensor called {self.sensor}; {suggest(self.sensor, SENSOR_KINDS)}"
+            )
 
 
 class Hdr(Task):

@@ -41,7 +41,7 @@ def run(data: Path, out: Path) -> Iterator[str]:
         rows.append({
             "variant": name, "seed": seed, "blocks": recipe.options["blocks"], "steps": recipe.steps,
             "parameters": sum(each.numel() for each in create(folder).parameters()),
-            **{metric: round(mean[metric], 4) for metric in ("pu_psnr", "pu_ssim", "pu_psnr_y")},
+            **{metric: round(mean[metric], 4) for metric in ("pu_psnr", "pu_ssim")},
         })  # fmt: skip
         yield f"{folder.name}: {mean['pu_psnr']:.2f} dB"
     write_bytes(out / "ablation.json", json.dumps({"format": 1, "rows": rows}, indent=1).encode())

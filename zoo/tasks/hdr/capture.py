@@ -48,6 +48,10 @@ def capture(
     """`N×3×H×W` radiance in 0–1 → the `N×1×H×W` frame in 0–1. `noise` scales the deviation."""
     signal = bayer(truth) * exposures(truth, ratio)
     deviation = (SHOT_VARIANCE * signal + READ_NOISE**2).sqrt() * noise
+    return digitised(signal, deviation, bits)
+
+
+def digitised(signal: Tensor, deviation: Tensor, bits: Tensor | int) -> Tensor:
     levels = 2**bits - 1
     return ((signal + deviation * torch.randn_like(signal)).clamp(0, 1) * levels).round() / levels
 
@@ -63,9 +67,15 @@ def vary_scene(scene: Tensor, share: float) -> Tensor:
     return scene * sometimes(share, gains, 1.0) * log_uniform(scene, 0.2, 2.0)
 
 
-def varied_capture(truth: Tensor, ratio: float, share: float) -> tuple[Tensor, Tensor]:
-    """Frames and their ratios. About `share` of them get another ratio, bit depth or noise level."""
+def varied_settings(truth: Tensor, ratio: float, share: float) -> tuple[Tensor, Tensor, Tensor]:
+    """Ratios, bit depths and noise levels, of which about `share` are not the usual ones."""
     ratios = sometimes(share * 0.8, log_uniform(truth, 2, 40), ratio)
     bits = sometimes(share * 0.6, uniform(truth, 9.5, 16).round(), DEFAULT_BITS)
     noise = sometimes(share * 0.6, uniform(truth) ** 1.5 * 3, 1.0)
-    return capture(truth, ratios, bits, noise), ratios
+    return ratios, bits, noise
+
+
+def varied_capture(truth: Tensor, ratio: float, share: float) -> tuple[Tensor, Tensor]:
+    """Frames and their ratios."""
+    settings = varied_settings(truth, ratio, share)
+    return capture(truth, *settings), settings[0]

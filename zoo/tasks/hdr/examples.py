@@ -3,20 +3,23 @@
 from pathlib import Path
 
 import numpy as np
+import torch
 from torch import Tensor
 
 from ...datasets import scenes
 from ...datasets.examples import Example, Examples, check_sizes
 from ...datasets.pairs import Pair
 from ...errors import InputError
-from ...media.radiance import RADIANCE_SUFFIXES, read_radiance, to_display
-from ...media.tonemap import auto_exposure, srgb_to_linear
+from ...media.radiance import RADIANCE_SUFFIXES, read_radiance
+from ...media.tonemap import auto_exposure, srgb_to_linear, to_display
 from ...metrics import pu_psnr
 from ...nets.base import to_batch, to_picture
+from ...nets.svc import SVC
 from . import DEFAULT_RATIO, capture
 from .calibration import calibrate
+from .flaws import sensor_capture
 from .frames import FRAME_SUFFIXES, read_frame
-from .nets.lite_v1 import bilinear_demosaic
+from .nets.cells import bilinear_demosaic
 from .sensor import Layout, centre_crop
 
 
@@ -70,6 +73,20 @@ class HdrExamples(Examples):
         ratio = 2 ** (2 + seed % 3)
         return self.degrade(self.scene(seed, size), seed, ratio), (ratio,)
 
+    def captured(
+        self,
+        truth: np.ndarray,
+        seed: int,
+        kind: str,
+        ratio: float,
+        bits: int = capture.DEFAULT_BITS,
+    ) -> Example:
+        """As one of `SENSOR_KINDS` would record it."""
+        with torch.random.fork_rng(devices=[]):
+            torch.default_generator.manual_seed(seed)
+            frame = sensor_capture(to_batch(truth).clamp(0, 1), kind, ratio, bits)
+        return Example(to_picture(frame), truth, (ratio,))
+
     def as_input(self, picture: np.ndarray) -> np.ndarray:
         return self.degrade(picture, 0)
 
@@ -89,6 +106,6 @@ class HdrExamples(Examples):
         truth = self.scene(scenes.PHOTOS.index("coffee"))
         mosaic = self.degrade(truth, 0)
         batch = to_batch(mosaic)
-        plain = bilinear_demosaic()(batch / capture.exposures(batch, DEFAULT_RATIO)).detach()
+        plain = bilinear_demosaic(SVC)(batch / capture.exposures(batch, DEFAULT_RATIO)).detach()
         caption = "dual-exposure frame (bilinear: {:.1f} dB)"
         return Example(mosaic, truth, self.task.defaults), to_picture(plain), caption

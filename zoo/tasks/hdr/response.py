@@ -1,4 +1,4 @@
-"""Camera response curves for 8-bit pictures, and the exposure brackets that they come from."""
+"""Camera response curves, and the exposure brackets that they come from."""
 
 import csv
 import math
@@ -7,6 +7,7 @@ from dataclasses import replace
 from fractions import Fraction
 from itertools import pairwise
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from PIL import ExifTags
@@ -16,6 +17,7 @@ from ...media.photos import PHOTO_SUFFIXES, exif, read_photo, read_rgb
 from ...media.reading import decoding
 from ...media.tonemap import srgb_to_linear
 from .frames import Frame
+from .sensor import Sensor
 
 TIMES_FILE = "exposures.csv"
 _SUMMARY = re.compile(r"((grand|sub)[ -]?)?totals?\b|sum\b|average\b|mean\b", re.IGNORECASE)
@@ -128,25 +130,31 @@ def _fit(pictures: list[np.ndarray], steps: np.ndarray) -> np.ndarray:
 
 
 def load_response(name: str) -> np.ndarray:
-    """`linear`, `srgb`, or a folder with a bracket to estimate the response from."""
-    levels = np.repeat(np.linspace(0, 1, 256, dtype=np.float32)[:, None], 3, axis=1)
+    """`N×3`, for levels evenly from black to white. `name` is `linear`, `srgb`, a gamma, or a bracket's folder."""
+    levels = np.repeat(np.linspace(0, 1, 255 * 257 + 1, dtype=np.float32)[:, None], 3, axis=1)
     if name.lower() in ("linear", "srgb"):
         return levels if name.lower() == "linear" else srgb_to_linear(levels)
     path = Path(name)
     if not path.exists():
+        if re.fullmatch(r"[1-3]([.,]\d+)?", name):
+            return levels ** np.float32(name.replace(",", "."))
         raise InputError(
-            f"the response is linear, srgb or a bracket's folder, and {name} does not exist"
+            f"the response is linear, srgb, a gamma or a bracket's folder, and {name} does not exist"
         )
     return estimate_response(exposure_times(path if path.is_dir() else path.parent))
 
 
-def linearised(frame: Frame, response: np.ndarray, cfa: str) -> Frame:
-    if frame.mosaic.dtype != np.uint8:
-        raise InputError(
-            f"{frame.path} is not 8-bit, and a response is for 8-bit frames; leave it out"
-        )
+def linearised(frame: Frame, response: np.ndarray, stated: dict[str, Any]) -> Frame:
+    """The curve spans the `stated` levels, or else all of an 8-bit or 16-bit type."""
+    if frame.mosaic.dtype not in (np.uint8, np.uint16):
+        raise InputError(f"{frame.path} is not 8-bit or 16-bit, as a response needs; leave it out")
+    values = np.arange(np.iinfo(frame.mosaic.dtype).max + 1)
+    is_deep = frame.mosaic.dtype == np.uint16
+    sensor = Sensor.from_partial({"white": len(values) - 1} | stated)
+    black, white = (sensor.black, sensor.white) if is_deep else (0, 255)
     mosaic = np.empty(frame.mosaic.shape, np.float32)
-    for place, colour in enumerate(cfa):
-        plane = np.s_[place // 2 :: 2, place % 2 :: 2]
-        mosaic[plane] = response[:, "RGB".index(colour)][frame.mosaic[plane]]
+    for place, colour in enumerate(sensor.cfa):
+        plane, curve = np.s_[place // 2 :: 2, place % 2 :: 2], response[:, "RGB".index(colour)]
+        table = np.interp(values, np.linspace(black, white, len(curve)), curve)
+        mosaic[plane] = table.astype(np.float32)[frame.mosaic[plane]]
     return replace(frame, mosaic=mosaic, stated=frame.stated | {"black": 0, "white": 1})

@@ -26,17 +26,20 @@ class HdrRestorer(Restorer):
         phase: int = 0,
         black: float = 0,
         white: float | None = None,
+        *,
+        sensor: Sensor | None = None,
     ) -> np.ndarray:
         """`H×W` → `H×W×3` float32, 1.0 where the short rows clip.
 
         `cfa` is the frame's own top-left 2×2, and `phase` its first row's place in the cycle short,
         short, long, long. `white` is 1 for floats, and must be given for integers. The values are
-        trusted; `zoo.measure_exposure` finds `phase` and `ratio` from the pixels.
+        trusted; `zoo.measure_exposure` finds them from the pixels, as a `sensor` that stands for all five.
         """
-        sensor = Sensor(checked_mosaic(mosaic, white), black, cfa, phase, ratio)
+        white = checked_mosaic(mosaic, sensor.white if sensor else white)
+        sensor = sensor or Sensor(white, black, cfa, phase, ratio)
         layout = Layout(sensor.cfa, sensor.phase)
         radiance = np.empty((*mosaic.shape, 3), np.float32)
         self.strategy.restore(
-            self.session, layout.outer(mosaic), sensor, layout.turn(radiance), self.limits
+            self.session, layout.outer(mosaic), sensor.as_rggb, layout.turn(radiance), self.limits
         )
         return radiance

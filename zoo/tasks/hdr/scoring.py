@@ -15,10 +15,11 @@ from ...media.tonemap import LUMINANCE
 from ...metrics.fidelity import DISPLAY_PEAK, PU_PEAK, psnr, pu_encode
 from ...metrics.perceptual import ssim
 from ...tables import score_cell, table
-from . import DEFAULT_RATIO, HdrConditions, ablation
+from . import DEFAULT_RATIO, SENSOR_KINDS, HdrConditions, ablation
 from .baselines import merge_and_demosaic
 from .calibration import calibrate
 from .capture import DEFAULT_BITS
+from .examples import HdrExamples
 from .frames import read_frame
 from .sensor import Layout
 
@@ -26,6 +27,7 @@ from .sensor import Layout
 RAW_GAINS = np.array([0.5, 1.0, 0.65], np.float32)
 MAIN = {"HDR test": Column("hdr/test")}
 SENSORS = {
+    **{kind: Column("hdr/test", {"sensor": kind}) for kind in SENSOR_KINDS},
     "Ratio 4": Column("hdr/test", {"ratio": 4}),
     "Ratio 8": Column("hdr/test", {"ratio": 8}),
     "10 bits": Column("hdr/test", {"bits": 10}),
@@ -62,10 +64,11 @@ def cvvdp(result: np.ndarray, truth: np.ndarray) -> float:
 
 
 def _is_recaptured(conditions: HdrConditions) -> bool:
-    return bool(conditions.ratio or conditions.bits or conditions.raw_colours)
+    return bool(conditions.ratio or conditions.bits or conditions.raw_colours or conditions.sensor)
 
 
 class HdrScoring(Scoring):
+    examples: HdrExamples
     baselines: ClassVar[dict[str, Method]] = {"merge_menon": merge_and_demosaic}
     main = MAIN
     shown = ("pu_psnr", "pu_ssim")
@@ -77,6 +80,10 @@ class HdrScoring(Scoring):
             return example
         truth = example.truth.clip(0, 1) * (RAW_GAINS if conditions.raw_colours else 1)
         ratio, bits = conditions.ratio or DEFAULT_RATIO, conditions.bits or DEFAULT_BITS
+        if conditions.sensor:
+            return self.examples.captured(
+                truth, seed_of(pair.truth), conditions.sensor, ratio, bits
+            )
         return Example(
             self.examples.degrade(truth, seed_of(pair.truth), ratio, bits), truth, (ratio,)
         )
@@ -102,7 +109,7 @@ class HdrScoring(Scoring):
         return scores
 
     def columns(self, model: str, is_reduced: bool) -> dict[str, Column]:
-        is_varied = model in (self.task.default_model, *self.baselines) and not is_reduced
+        is_varied = model in ("svc_lite", "svc_nano", *self.baselines) and not is_reduced
         return MAIN | SENSORS if is_varied else MAIN
 
     def manual(self, scores: Published) -> dict[str, str]:

@@ -1,12 +1,9 @@
 """A sensor's levels and layout, and the move to the networks' own: RGGB at phase 0."""
 
-import dataclasses
 import math
 import sys
-import tomllib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from numbers import Real
-from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
@@ -15,7 +12,6 @@ from ...errors import InputError
 from . import DEFAULT_RATIO
 
 BAYER_ORDERS = ("RGGB", "GRBG", "GBRG", "BGGR")
-SENSOR_FILE = "sensor.toml"
 MAX_RATIO = 1024
 
 
@@ -26,16 +22,23 @@ class Sensor:
     cfa: str = "RGGB"  # the frame's own top-left 2×2
     phase: int = 0  # the first row's place in the cycle short, short, long, long
     ratio: float = DEFAULT_RATIO
+    offset: float = 0  # the long rows' black, less the short rows'
+    long_white: float | None = None  # where the long rows clip, if that is below `white`
+    full: tuple[float, ...] | None = None  # likewise for the short rows' red, green and blue
 
     def __post_init__(self) -> None:
-        for name in ("white", "black", "ratio", "phase"):
+        for name in ("white", "black", "ratio", "phase", "offset", "long_white"):
             value = getattr(self, name)
+            if name == "long_white" and value is None:
+                continue
             if not isinstance(value, Real) or isinstance(value, bool) or not math.isfinite(value):
                 raise InputError(f"{name} must be a number, not {value!r}")
         if not 0 <= self.black < self.white:
             raise InputError(
                 f"black ({self.black:g}) must be from 0 to below white ({self.white:g})"
             )
+        if np.diff(self.levels(is_long=True)) <= 0:
+            raise InputError("black plus offset must be below the long rows' white")
         if not 1 < self.ratio <= MAX_RATIO:
             raise InputError(
                 f"ratio is long over short exposure, above 1 and up to {MAX_RATIO}, not {self.ratio:g}"
@@ -53,44 +56,63 @@ class Sensor:
         fields: dict[str, Any] = {"white": sys.float_info.max, **stated}
         return cls(**fields)
 
+    def levels(self, is_long: bool) -> tuple[float, float]:
+        """A row set's black and white."""
+        if is_long:
+            return self.black + self.offset, self.long_white or self.white
+        return self.black, self.white
+
+    @property
+    def unit_ratio(self) -> float:
+        """The ratio once each row set runs from 0 to 1. Rows that clip early are as if exposed longer."""
+        black, white = self.levels(is_long=True)
+        return self.ratio * ((self.white - self.black) / (white - black))
+
+    def unit(self, values: np.ndarray, row: int, column: int) -> np.ndarray:
+        """Pixels of one place in the 4×2 pattern → float32, with black at 0 and white at 1."""
+        is_long = (row + self.phase) % 4 >= 2
+        black, white = self.levels(is_long)
+        result = np.subtract(values, black, dtype=np.float32)
+        result /= np.float32(white - black)
+        if self.full and not is_long:
+            result[values >= self.full["RGB".index(self.cfa[row % 2 * 2 + column])]] = 1
+        return result.clip(0, 1, out=result)
+
     def normalise(self, mosaic: np.ndarray) -> np.ndarray:
-        """Float32, with black at 0 and white at 1."""
-        values = np.subtract(mosaic, self.black, dtype=np.float32)
-        values /= np.float32(self.white - self.black)
-        return values.clip(0, 1, out=values)
+        if not (self.offset or self.long_white or self.full):
+            return self.unit(mosaic, 0, 0)
+        result = np.empty(mosaic.shape, np.float32)
+        for row, column in np.ndindex(4, 2):
+            result[row::4, column::2] = self.unit(mosaic[row::4, column::2], row, column)
+        return result
+
+    @property
+    def as_rggb(self) -> Self:
+        """For the frame that `Layout` gives."""
+        return replace(self, cfa="RGGB", phase=0)
 
     @property
     def others(self) -> tuple[float, ...]:
-        return (self.ratio,)
+        return (self.unit_ratio,)
 
     def planes(self, tile: np.ndarray) -> np.ndarray:
         return self.normalise(tile)[None]
 
-    def to_toml(self) -> str:
-        return "".join(
-            f"{key} = {value!r}\n" for key, value in dataclasses.asdict(self).items()
-        ).replace("'", '"')
+    def __str__(self) -> str:
+        parts = [f"ratio {self.ratio:g}", f"phase {self.phase}", self.cfa]
+        parts += [f"black {self.black:g}", f"white {self.white:g}"]
+        if self.offset:
+            parts.append(f"long rows' black {self.black + self.offset:g}")
+        if self.long_white:
+            parts.append(f"long rows clip at {self.long_white:g}")
+        if self.full:
+            parts.append("short rows clip at {:g}, {:g}, {:g}".format(*self.full))
+        return ", ".join(parts)
 
 
 def check_stated(stated: dict[str, Any]) -> None:
     """Raise if some of a sensor's fields are wrong."""
     Sensor.from_partial(stated)
-
-
-def read_sensor_file(folder: Path) -> dict[str, Any]:
-    """Whatever the `sensor.toml` in `folder` states."""
-    path = folder / SENSOR_FILE
-    if not path.is_file():
-        return {}
-    known = [field.name for field in dataclasses.fields(Sensor)]
-    try:
-        stated = tomllib.loads(path.read_text(encoding="utf-8-sig"))
-        if unknown := sorted(stated.keys() - known):
-            raise InputError(f"unknown key {unknown[0]}; the keys are {', '.join(known)}")
-        check_stated(stated)
-    except (InputError, tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
-        raise InputError(f"{path}: {error}") from error
-    return stated
 
 
 @dataclass(frozen=True)

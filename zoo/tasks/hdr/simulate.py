@@ -10,7 +10,8 @@ from ...media.photos import Photo, write_photo
 from ...media.radiance import read_radiance, write_radiance
 from . import DEFAULT_RATIO, Hdr, bracket, capture
 from .frames import BARE_SUFFIXES, read_frame
-from .sensor import SENSOR_FILE, Sensor, check_stated, read_sensor_file
+from .sensor import Sensor, check_stated
+from .sensor_file import SENSOR_FILE, as_toml, read_sensor_file
 
 
 def simulate(
@@ -55,7 +56,7 @@ def simulate(
     if as_set:
         write_radiance(files[1], truth, half=False)
     if not is_described:
-        write_bytes(folder / SENSOR_FILE, sensor.to_toml().encode())
+        write_bytes(folder / SENSOR_FILE, as_toml(sensor).encode())
     return [*files, folder / SENSOR_FILE]
 
 

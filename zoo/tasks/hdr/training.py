@@ -8,16 +8,20 @@ from pydantic import Field, field_validator
 from torch import Tensor
 from torch.nn import functional as F
 
-from ...datasets.examples import Example
+from ...datasets.examples import Example, seed_of
 from ...datasets.pairs import Pair
+from ...nets import Network
 from ...train.pool import Pool, crop
-from ...train.settings import Data, Recipe
+from ...train.settings import Data, Recipe, Share
 from ...train.training import Batch, Training
-from . import DEFAULT_RATIO, capture
+from . import DEFAULT_RATIO, SENSOR_KINDS, capture, flaws
+from .examples import HdrExamples
+from .start import from_first_revision
 
 
 class HdrData(Data):
     ratio: Annotated[float, Field(gt=1)] = DEFAULT_RATIO
+    flaws: Share = 0.0
 
     @field_validator("cover")
     @classmethod
@@ -31,6 +35,7 @@ class HdrRecipe(Recipe):
 
 
 class HdrTraining(Training):
+    examples: HdrExamples
     recipe = HdrRecipe
     defaults: ClassVar[dict[str, Any]] = Training.defaults | {
         "data": {"batch": 16, "patch": [64, 64], "zoom": [0.7, 1.6], "turn": 1, "vary": 0.5},
@@ -55,8 +60,14 @@ class HdrTraining(Training):
         if data.vary:
             scene = torch.where(real, scene, capture.vary_scene(scene, data.vary))
         truth = scene.clamp(0, 1)
-        simulated, ratios = capture.varied_capture(truth, data.ratio, data.vary)
+        if data.flaws:
+            simulated, ratios = flaws.flawed_capture(truth, data.ratio, data.vary, data.flaws)
+        else:
+            simulated, ratios = capture.varied_capture(truth, data.ratio, data.vary)
         return (torch.where(real, frame, simulated), torch.where(real, recorded, ratios)), truth
+
+    def head_start(self, net: Network) -> None:
+        from_first_revision(net)
 
     def adapted(self, name: str, value: Tensor, target: Tensor) -> Tensor:
         """From `rb`, every SVC and EGB variant starts with the same output."""
@@ -68,3 +79,10 @@ class HdrTraining(Training):
 
     def held_out(self, pair: Pair, data: HdrData) -> Example:
         return self.examples.read(pair, data.ratio)
+
+    def checks(self, pair: Pair, example: Example, data: HdrData) -> dict[str, Example]:
+        kinds = SENSOR_KINDS if data.flaws else ()
+        return {
+            kind: self.examples.captured(example.truth, seed_of(pair.truth), kind, data.ratio)
+            for kind in kinds
+        }

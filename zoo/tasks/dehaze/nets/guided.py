@@ -76,11 +76,13 @@ class GuidedNet(Network):
         features = self.encoder(x)
         return [F.dropout2d(f, self.dropout) for f in features] if self.training else features
 
+    def refined(self, x: Tensor, features: list[Tensor], context: Tensor | None) -> Tensor:
+        y = self.decoder(features, context) + self.edges(x)
+        return y + F.relu(self.refine(F.relu(y)))
+
     def decode(self, x: Tensor, features: list[Tensor], context: Tensor | None = None) -> Tensor:
         """Sixteen numbers for each pixel of `x`."""
-        y = self.decoder(features, context) + self.edges(x)
-        y = y + F.relu(self.refine(F.relu(y)))
-        return self.head(y).to(x.dtype) * 0.25
+        return self.head(self.refined(x, features, context)).to(x.dtype) * 0.25
 
     def maps(self, guide: Tensor) -> tuple[Tensor, Tensor]:
         """The guide → its gain (`N×1`) and offset (`N×3`) at that size."""

@@ -8,8 +8,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from ....nets.base import conv, relu6, rescale, without_autocast, zeroed
+from ....nets.base import Fixed, conv, relu6, rescale, zeroed
 from ....registry.options import DehazeLiteOptions
+from ....strategies.guided import GAIN_SCALE
 from .guided import DECODER_WIDTHS, GuidedNet
 from .mobilenet import MobileNet
 
@@ -18,29 +19,35 @@ LEAST_TINT = 0.7  # of the mean; a stronger colour is the scene's own, not the l
 JUDGE_WIDTH = 64
 
 
-def _halved(x: Tensor, times: int) -> Tensor:
+def halved(x: Tensor, times: int) -> Tensor:
     for _ in range(times):
         x = F.avg_pool2d(x, 2)
     return x
 
 
-def _doubled(x: Tensor, times: int) -> Tensor:
+def doubled(x: Tensor, times: int) -> Tensor:
     for _ in range(times):
         x = rescale(x, 2)
     return x
 
 
-class Mix(nn.Module):
-    """A fixed affine map of the channels, as a 1×1 convolution."""
+def local_mean(scene: Tensor, lit: Tensor) -> Tensor:
+    """What is black counts as its surroundings."""
+    cells, less = halved(scene * lit, 4), halved(lit, 4) - 1
+    filled = cells - less * cells.mean((2, 3), keepdim=True)
+    for _ in range(2):
+        filled = cells - less * doubled(halved(filled, 1), 1)
+    return doubled(filled, 4)
 
-    def __init__(self, matrix: Tensor, bias: float = 0.0) -> None:
-        super().__init__()
-        self.weight = nn.Buffer(matrix[..., None, None].contiguous(), persistent=False)
-        self.bias = nn.Buffer(torch.full((len(matrix),), bias), persistent=False)
 
-    def forward(self, x: Tensor) -> Tensor:
-        with without_autocast(x):
-            return F.conv2d(x, self.weight, self.bias)
+def share_for(odds: Tensor) -> Tensor:
+    """Harming a clear photo is the worse mistake, so even odds get a fifth of the change."""
+    return relu6(odds * 2.4 + 1.2) * (1 / 6)
+
+
+def mix(matrix: Tensor, bias: float = 0.0) -> Fixed:
+    """An affine map of the channels."""
+    return Fixed(matrix[..., None, None], torch.full((len(matrix),), bias))
 
 
 def reciprocal(channels: int, low: float, high: float, knots: int = 16) -> nn.Module:
@@ -50,9 +57,9 @@ def reciprocal(channels: int, low: float, high: float, knots: int = 16) -> nn.Mo
     heights = -slopes.diff() * x[1:]  # of each hinge `relu(1 − input / knot)`
     same = torch.eye(channels)
     return nn.Sequential(
-        Mix(torch.kron(same, -1 / x[1:, None]), 1.0),
+        mix(torch.kron(same, -1 / x[1:, None]), 1.0),
         nn.ReLU(),
-        Mix(torch.kron(same, heights[None]), 1 / high),
+        mix(torch.kron(same, heights[None]), 1 / high),
     )
 
 
@@ -70,7 +77,7 @@ class Judge(nn.Module):
         fine, middle, coarse = (
             F.relu(cue(x)) for cue, x in zip(self.cues, features[-3:], strict=True)
         )
-        cues = _halved(_halved(fine, 1) + middle, 1) + coarse
+        cues = halved(halved(fine, 1) + middle, 1) + coarse
         return self.odds(self.weigh(cues.mean((2, 3), keepdim=True) + self.light(light))) * 4
 
 
@@ -87,36 +94,36 @@ class DehazeLite(GuidedNet):
         super().__init__(options)
         self.context = zeroed(conv(3, DECODER_WIDTHS[-1], 1))
         self.judge = Judge()
-        self.tint = Mix(LEAST_TINT / 3 - torch.eye(3))
+        self.tint = mix(LEAST_TINT / 3 - torch.eye(3))
         self.exposure = reciprocal(3, 0.125, 1.0)
-        self.lit = Mix(torch.full((1, 3), 20.0), -3.0)  # 0 at a brightness of 0.05, and 6 at 0.15
+        self.lit = mix(torch.full((1, 3), 20.0), -3.0)  # 0 at a brightness of 0.05, and 6 at 0.15
         # Half of the detail is above the mean, so twice that half is its mean size.
-        self.activity = Mix(torch.full((1, 3), 2 / 3), 0.02)
+        self.activity = mix(torch.full((1, 3), 2 / 3), 0.02)
         self.boost = reciprocal(1, 0.02, 0.3)
 
-    def _light(self, cells: Tensor) -> Tensor:
+    def light(self, cells: Tensor) -> Tensor:
         """Each colour's brightest cell. Lamps are too small to count, and black bars don't."""
         peak = cells
         for side in (2, 2, 3):
             peak = F.max_pool2d(peak, side, side)  # Core ML's converter needs the stride stated
         return peak + F.relu(self.tint(peak))
 
-    def _detail(self, scene: Tensor) -> Tensor:
-        """The scene less its local mean. What is black has none, and counts as its surroundings."""
-        lit = relu6(self.lit(scene)) * (1 / 6)
-        cells, gaps = _halved(scene * lit, 4), 1 - _halved(lit, 4)
-        filled = cells + gaps * cells.mean((2, 3), keepdim=True)
-        for _ in range(2):
-            filled = cells + gaps * _doubled(_halved(filled, 1), 1)
-        return (scene - _doubled(filled, 4)) * lit
+    def lit_share(self, scene: Tensor) -> Tensor:
+        return relu6(self.lit(scene)) * (1 / 6)
 
-    def judged_maps(self, guide: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        light = self._light(_halved(guide, 4))
+    def gain_for(self, rise: Tensor) -> Tensor:
+        """What brings detail to a usual size, from its part above zero."""
+        activity = self.activity(halved(rise, 4))
+        return doubled(self.boost(doubled(activity, 2)), 2) * 0.25
+
+    def changes(self, guide: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        """The gain less 1 that finer detail gets, the guide's own change, and the judge's log odds."""
+        light = self.light(halved(guide, 4))
         scene = relu6(guide * (self.exposure(light) * (WHITE * 4))) * 0.25
-        detail = self._detail(scene)
+        lit = self.lit_share(scene)
+        detail = (scene - local_mean(scene, lit)) * lit
         # Thick haze leaves a few levels of contrast; scaled up, it looks like any other scene.
-        activity = self.activity(_halved(F.relu(detail), 4))
-        boost = _doubled(self.boost(_doubled(activity, 2)), 2) * 0.25
+        boost = self.gain_for(F.relu(detail))
         detail = relu6(detail * boost * 3 + 3) * (1 / 3) - 1
         x = torch.cat([scene * (1 / 0.225) - 2, detail * 4], dim=1)
 
@@ -133,11 +140,20 @@ class DehazeLite(GuidedNet):
         change = change + red * r + green * g + blue * b
         # What is finer than the guide has a gain of its own, so that noise need not be amplified.
         finer = relu6((veil + sharpness) * 2 + (contrast + texture) * boost + 1) - 1
+        amount = share_for(odds)
+        return finer * amount, change * (light * amount * (1 / WHITE)), odds
 
-        # Harming a clear photo is the worse mistake, so even odds get a fifth of the change.
-        amount = relu6(odds * 2.4 + 1.2) * (1 / 6)
-        extra = finer * amount
-        return extra + 1, change * (light * amount * (1 / WHITE)) - extra * guide, odds
+    def judged_maps(self, guide: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        extra, change, odds = self.changes(guide)
+        return extra + 1, change - extra * guide, odds
+
+    def core(self) -> nn.Module:
+        return Core(self)
+
+    def integer_core(self) -> nn.Module:
+        from .integer import IntegerCore
+
+        return IntegerCore(self)
 
     def maps(self, guide: Tensor) -> tuple[Tensor, Tensor]:
         return self.judged_maps(guide)[:2]
@@ -147,3 +163,15 @@ class DehazeLite(GuidedNet):
         gain, offset, odds = self.judged_maps(self.guide(photo))
         clear = self.apply_maps(photo, gain, offset)
         return (clear, odds) if judged else clear
+
+
+class Core(nn.Module):
+    """`N×side×side×3` → `N×side×side×4`, as in `Guided.contract`."""
+
+    def __init__(self, net: DehazeLite) -> None:
+        super().__init__()
+        self.net = net
+
+    def forward(self, guide: Tensor) -> Tensor:
+        extra, change, _ = self.net.changes(guide.permute(0, 3, 1, 2))
+        return torch.cat([extra * (1 / GAIN_SCALE), change], dim=1).permute(0, 2, 3, 1)

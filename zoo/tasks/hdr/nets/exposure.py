@@ -6,10 +6,9 @@ import torch
 from torch import Tensor
 
 from ....registry.options import Mask
+from ..encoding import FULL, LOG_RANGE, MU, NEARLY_FULL
 
 ALPHA = 0.0392  # the share of the range, at either end, that counts as badly exposed
-MU = 2000.0  # puts the log curve close to PU21 on a 4000 cd/m² display
-_LOG_RANGE = math.log1p(MU)
 
 
 def long_rows(phase: Tensor) -> Tensor:
@@ -36,13 +35,18 @@ def exposure_mask(mosaic: Tensor, long: Tensor, kind: Mask) -> Tensor:
     return margin.clamp(0, 1).ceil()
 
 
+def fullness(mosaic: Tensor) -> Tensor:
+    """1 where a pixel has clipped, and 0 where it has not."""
+    return ((mosaic - NEARLY_FULL) * round(1 / (FULL - NEARLY_FULL))).clamp(0, 1)
+
+
 def compress(radiance: Tensor) -> Tensor:
     """μ-law: 0–1 to 0–1, with steps that are about equally visible."""
-    return torch.log(1 + MU * radiance) * (1 / _LOG_RANGE)
+    return torch.log(1 + MU * radiance) * (1 / LOG_RANGE)
 
 
 def expand(values: Tensor, training: bool) -> Tensor:
     """Undo `compress`. The upper bound, 2.1 in radiance, keeps half precision finite."""
     # In training, negative values stay so that they still get a gradient.
     values = values.clamp(-0.5, 1.3) if training else values.clamp(0.0, 1.1)
-    return (torch.exp(values * _LOG_RANGE) - 1) * (1 / MU)
+    return (torch.exp(values * LOG_RANGE) - 1) * (1 / MU)

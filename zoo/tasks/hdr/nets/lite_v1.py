@@ -1,4 +1,4 @@
-"""The edge HDR network: a small trunk at quarter size blends SVC filters pixel by pixel."""
+"""The first revision of `svc_lite`, for `v1` and the runs made from it."""
 
 from typing import cast
 
@@ -11,44 +11,16 @@ from ....nets.base import (
     Phase,
     Residual,
     conv,
-    crop,
     crop_like,
-    round_up,
     without_autocast,
     zeroed,
 )
 from ....nets.svc import SVC
 from ....registry.options import SvcLiteOptions
 from .. import DEFAULT_RATIO
+from ..encoding import CELL
 from . import exposure
-
-CELL = 4
-DETAIL_FILTERS = 2
-
-
-def complete_cells(mosaic: Tensor) -> Tensor:
-    """Fill the last 4×4 cells with the pixels four back, which have the same colour and exposure."""
-    height, width = mosaic.shape[-2:]
-    # The zeros only show on frames of fewer than four rows or columns.
-    below = F.pad(mosaic, (0, 0, CELL, 0))[:, :, height:]
-    mosaic = torch.cat([mosaic, below], dim=2)
-    beside = F.pad(mosaic, (CELL, 0, 0, 0))[..., width:]
-    return crop(torch.cat([mosaic, beside], dim=3), round_up(height, CELL), round_up(width, CELL))
-
-
-def bilinear_demosaic() -> SVC:
-    """An SVC that starts as bilinear interpolation of RGGB."""
-    svc = SVC(1, 3, 5, bias=False)
-    tent = torch.tensor([0.0, 1, 2, 1, 0])
-    offsets = torch.arange(-2, 3)
-    for phase in range(8):
-        colour = (phase // 2 + offsets[:, None]) % 2 + (phase % 2 + offsets) % 2
-        for channel in range(3):
-            taps = torch.outer(tent, tent) * (colour == channel)
-            if colour[2, 2] == channel:
-                taps = (taps == 4).float()
-            svc.weight.data[phase, channel, 0] = taps / taps.sum()
-    return svc
+from .cells import bilinear_demosaic, complete_cells
 
 
 class SvcLiteV1(Network):
@@ -62,12 +34,12 @@ class SvcLiteV1(Network):
         super().__init__()
         width, outputs = options.width, 3 * CELL**2
         self.rows = Phase(4, axis=2)
-        self.base = bilinear_demosaic()
-        self.details = nn.ModuleList(SVC(1, 3, 5, bias=False) for _ in range(DETAIL_FILTERS))
+        self.base = bilinear_demosaic(SVC)
+        self.details = nn.ModuleList(SVC(1, 3, 5, bias=False) for _ in range(options.filters))
         self.stem = nn.Conv2d(2, width, 2 * CELL, CELL, CELL // 2)
         self.blocks = nn.Sequential(*(Residual(width) for _ in range(options.blocks)))
         self.correction = zeroed(conv(width, outputs, 1))
-        self.blends = nn.ModuleList(zeroed(conv(width, outputs, 1)) for _ in range(DETAIL_FILTERS))
+        self.blends = nn.ModuleList(zeroed(conv(width, outputs, 1)) for _ in range(options.filters))
         # Edges are faint beside brightness, so the filters start out high-pass.
         for kernel in (*self.details.parameters(), self.stem.weight):
             kernel.data -= kernel.data.mean((-2, -1), keepdim=True)
@@ -78,7 +50,7 @@ class SvcLiteV1(Network):
         long = exposure.long_rows(self.rows(frame))
         values = exposure.compress(frame / exposure.row_exposure(long, ratio))
         # A clipped long pixel is at least as bright as it reads, and likely as its short neighbours.
-        clipped = ((frame - 0.96) * 50).clamp(0, 1) * long
+        clipped = exposure.fullness(frame) * long
         around = F.pad(values, (0, 0, 2, 2), mode="replicate")
         height = values.shape[2]
         between = (around[:, :, :height] + around[:, :, 4 : height + 4]) * 0.5
