@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from .tasks import Task
     from .tasks.hdr.measure import measure_exposure
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "SVC",
     "Task",

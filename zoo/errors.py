@@ -2,6 +2,7 @@
 
 import difflib
 import importlib
+import re
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -38,6 +39,25 @@ class TrainingError(ZooError):
 
 class UnavailableError(ZooError):
     """A package, runtime or device that this machine lacks."""
+
+
+class OutOfMemoryError(ZooError, MemoryError):
+    """A GPU, or a runtime's own pool, has too little for the picture."""
+
+
+@contextmanager
+def naming_exhaustion() -> Iterator[None]:
+    """Each library words it in its own way, and none raises `MemoryError`."""
+    try:
+        yield
+    except Exception as error:
+        if not re.search(
+            "out of memory|failed to allocate|ALLOC_FAILED|can't allocate", str(error), re.I
+        ):
+            raise
+        raise OutOfMemoryError(
+            "the device is out of memory; close its other programs, or use fp16, a lite model or the CPU"
+        ) from error
 
 
 def first_line(error: BaseException) -> str:

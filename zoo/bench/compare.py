@@ -15,18 +15,6 @@ from .counts import counts
 from .sheet import Sheet
 
 
-def weights_by_model(models: Sequence[str], weights: Sequence[str]) -> list[str | None]:
-    """Each `--weights` goes to the next model that is code, or else there is one for every model."""
-    takers = [index for index, model in enumerate(models) if is_code(model)]
-    takers = takers if len(takers) == len(weights) else list(range(len(models)))
-    if weights and len(takers) != len(weights):
-        raise InputError(
-            "give --weights once for each nets.py:MyNet in turn, or once for every model"
-        )
-    given = dict(zip(takers, weights, strict=False))
-    return [given.get(index) for index in range(len(models))]
-
-
 def _shared_task(models: Sequence[str]) -> str | None:
     """What the zoo's own models among them are for, if they agree."""
     tasks = set()
@@ -43,7 +31,7 @@ def compare(
     *,
     size: tuple[int, int],
     task: str | None = None,
-    weights: Sequence[str] = (),
+    weights: Sequence[str | None] = (),
     given: Mapping[str, Any] = {},
     sheet: Sheet | None = None,
     announce: Callable[[str], None] = lambda text: None,
@@ -55,7 +43,7 @@ def compare(
             raise InputError(f"{data} is not a folder")
     task = task or _shared_task(models)
     subjects = []
-    for model, file in zip(models, weights_by_model(models, weights), strict=True):
+    for model, file in zip(models, weights or [None] * len(models), strict=True):
         # An exported file has a runtime and a precision of its own.
         own = {"device": settings.get("device", "cpu")} if format_of(model) else settings
         subjects.append(open_subject(model, task, Path(sets[0]), weights=file, **own))

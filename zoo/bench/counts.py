@@ -3,11 +3,6 @@
 import math
 from pathlib import Path
 
-from ..export.cost import count, onnx_counts, operations
-from ..export.job import Job
-from ..nets import build, lower
-from ..nets.base import round_up
-from ..nets.interfaces import with_interface
 from ..runtimes import GraphInfo, open_graph
 from ..runtimes.foreign import Foreign
 
@@ -17,17 +12,24 @@ def counts(info: GraphInfo, size: tuple[int, int], file: Path | None = None) -> 
     identity, (height, width) = info.identity, info.size or size
     if info.cost:
         pixels = math.prod(
-            round_up(side, identity.architecture.multiple) for side in (height, width)
+            side + -side % identity.architecture.multiple for side in (height, width)
         )
         parameters, macs = (
             info.cost.parameters,
             round(info.cost.per_pixel * pixels) + info.cost.fixed,
         )
     elif file and identity.architecture.network is None:
+        from ..export.cost import onnx_counts
+
         session = open_graph(file, task=identity.architecture.task)
         assert isinstance(session, Foreign)
         parameters, macs = onnx_counts(file, session.input_shape(height, width))
     else:
+        from ..export.cost import count, operations
+        from ..export.job import Job
+        from ..nets import build, lower
+        from ..nets.interfaces import with_interface
+
         net = build(identity)
         parameters, macs = (
             count(net),

@@ -3,29 +3,27 @@
 import json
 import math
 import os
-import platform
-import re
 import subprocess
 import sys
 import tempfile
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import asdict, dataclass, replace
-from importlib import metadata
+from importlib.util import find_spec
 from itertools import product
 from pathlib import Path
 from typing import Any
 
-import torch
+import numpy as np
 
-from ..errors import ZooError
+from ..errors import ZooError, require
 from ..files import size_on_disk
-from ..nets import create, save
 from ..overlap import usable_cores
 from ..registry import ARCHITECTURES, Identity, resolve
 from ..registry.own import is_code
 from ..restore import check_task
-from ..restore.cache import cached_graph
-from ..restore.sessions import RUNTIMES, fastest_runtime
+from ..restore.cache import bundled_graph
+from ..restore.fastest import cpu_name, versions
+from ..restore.sessions import RUNTIMES, choose, graph_for
 from ..runtimes import GraphInfo, format_of, try_graph
 from .counts import counts
 from .worker import BASELINES, Request, measure
@@ -57,19 +55,14 @@ class Settings:
 
 
 def hardware(device: str) -> dict[str, Any]:
-    cpuinfo = Path("/proc/cpuinfo")
-    name = re.search(r"model name\s*: (.*)", cpuinfo.read_text()) if cpuinfo.exists() else None
-    packages = {found.name.lower(): found.version for found in metadata.distributions()}
+    has = np._core._multiarray_umath.__cpu_features__  # type: ignore[attr-defined]
+    telling = ("AVX2", "AVX512F", "AVX512VNNI", "AVX512BF16", "ASIMDHP", "ASIMDDP")
     return {
-        "cpu": name[1] if name else platform.processor(),
-        "instructions": torch.backends.cpu.get_cpu_capability(),
+        "cpu": cpu_name(),
+        "instructions": ", ".join(filter(has.get, telling)),
         "cores": usable_cores(),
-        "gpu": None if device == "cpu" else torch.cuda.get_device_name(device),
-        "versions": {
-            key: packages[key]
-            for key in ("torch", "onnxruntime", "openvino", "ncnn")
-            if key in packages
-        },
+        "gpu": None if device == "cpu" else require("torch").cuda.get_device_name(device),
+        "versions": versions(),
     }
 
 
@@ -97,6 +90,10 @@ def benchmark(
 
 
 def _fresh(model: str, folder: Path) -> str:
+    import torch
+
+    from ..nets import create, save
+
     with torch.random.fork_rng(devices=[]):
         # The same bytes each time, so that its export is cached.
         torch.default_generator.manual_seed(0)
@@ -122,16 +119,13 @@ class _Run:
             if info.size and (identity.strategy.is_tiled or not info.is_core):
                 sizes = [info.size]
         else:
-            identity = resolve(model, weights, settings.task).identity
-            choices = [
-                (
-                    fastest_runtime(identity.architecture, precision, settings.device)
-                    if name == "auto"
-                    else name,
-                    precision,
-                )
-                for name, precision in product(settings.runtimes, settings.precisions)
-            ]
+            source = resolve(model, weights, settings.task)
+            identity, choices = source.identity, []
+            for name, precision in product(settings.runtimes, settings.precisions):
+                if settings.timing:
+                    choices.append(choose(source, name, precision, settings.device))
+                else:  # the counts are the same in every runtime
+                    choices.append((name, "fp32" if precision == "auto" else precision))
         check_task(model, identity.architecture, settings.task)
         for runtime, precision in dict.fromkeys(choices):
             label = f"{identity.name} {runtime} {precision}"
@@ -168,12 +162,14 @@ class _Run:
     def _graph(self, request: Request, identity: Identity) -> tuple[GraphInfo, Path | None]:
         """What runs, and its file. Any export happens here, outside the timed process."""
         file = Path(request.model) if format_of(request.model) else None
-        format_name = RUNTIMES.get(request.runtime)
-        # Only int8 changes the counts, by dropping idle blocks.
-        is_needed = self.settings.timing or request.precision == "int8"
-        if not file and format_name and is_needed and not identity.architecture.is_own:
+        if not file and not identity.architecture.is_own:
             source = resolve(request.model, request.weights)
-            file = cached_graph(source, format_name, request.precision)
+            runtime = request.runtime if request.runtime in RUNTIMES else "onnx"
+            # Only int8 changes the counts.
+            if self.settings.timing or request.precision == "int8":
+                file = graph_for(source, runtime, request.precision)
+            else:
+                file = bundled_graph(source, "onnx", "fp32")
         if file:
             return try_graph(file, [], request.task)[0], file
         return GraphInfo(identity, request.precision, **identity.strategy.core()), None
@@ -204,6 +200,9 @@ class _Run:
         """Against the same architecture, or for a lite model against its paper's main network."""
         entry = identity.architecture
         if not self.settings.baselines or (entry.is_own and format_of(request.model)):
+            return {}
+        if not find_spec("torch"):
+            self.not_run.append("the baselines, which need torch")
             return {}
         if not entry.is_own:
             request = replace(request, model=entry.stands_in_for or entry.name, weights=None)

@@ -12,12 +12,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import cv2
 import numpy as np
 
 from ..errors import ZooError
 from ..registry.architectures import UNTILED
 from ..restore import load
+from ..restore.fastest import smooth_picture
 from ..runtimes import GraphInfo
 
 BASELINES = ("eager", "plain")
@@ -51,12 +51,6 @@ def _baseline(request: Request) -> Any:
     return whole
 
 
-def _picture(height: int, width: int) -> np.ndarray:
-    """Smooth and random."""
-    coarse = np.random.default_rng(0).integers(0, 256, (24, 32, 3), np.uint8)
-    return cv2.resize(coarse, (width, height))
-
-
 def _seconds(call: Callable[[], Any]) -> float:
     start = time.perf_counter()
     call()  # it returns an array on the host, so a GPU has finished too
@@ -86,7 +80,7 @@ def measure(request: Request) -> Iterator[dict[str, Any]]:
     for height, width in request.sizes:
         if seconds_a_pixel * height * width > request.budget:
             return
-        call = restore.timed_call(_picture(height, width))
+        call = restore.timed_call(smooth_picture(height, width))
         first = _seconds(call)
         for _ in range(0 if request.device == "cpu" else 4):  # until the CUDA graph is captured
             first = _seconds(call)

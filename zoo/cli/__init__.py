@@ -5,14 +5,31 @@ import os
 import signal
 import sys
 from collections.abc import Callable
+from typing import Annotated
 
 import typer
 
+from .. import __version__
 from ..errors import ZooError, naming_missing_packages
 from ..registry import all_tasks
 from . import deploy, export, models, scores, train
 from .options import with_conditions
-from .output import complain
+from .output import Teller, complain
+
+
+def _show_version(is_asked: bool) -> None:
+    if is_asked:
+        print(f"zoo {__version__}")
+        raise typer.Exit
+
+
+def _options(
+    version: Annotated[
+        bool,
+        typer.Option("--version", help="Show the version.", callback=_show_version, is_eager=True),
+    ] = False,
+) -> None:
+    """What comes before a command."""
 
 
 def make_app() -> typer.Typer:
@@ -22,7 +39,9 @@ def make_app() -> typer.Typer:
         no_args_is_help=True,
         add_completion=False,
         pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["--help", "-h"]},
     )
+    app.callback()(_options)
     commands: dict[str, Callable[..., None]] = {"demo": models.demo, "list": models.list_}
     for task in all_tasks().values():
         commands |= task.commands()
@@ -45,6 +64,10 @@ def main(*command: str) -> None:
     os.environ.setdefault("OPENCV_LOG_LEVEL", "SILENT")
     for decoder in ("tifffile", "imagecodecs"):
         logging.getLogger(decoder).disabled = True
+    # The library's news, such as a first export.
+    news = logging.getLogger("clearshot_zoo")
+    news.handlers = [Teller()]
+    news.setLevel(logging.INFO)
     # As an exception, a polite kill removes unfinished files on its way out.
     before = signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
     try:
@@ -59,4 +82,5 @@ def main(*command: str) -> None:
         )
         sys.exit(1)
     finally:
+        news.handlers = []
         signal.signal(signal.SIGTERM, before)

@@ -1,7 +1,9 @@
 """What the tasks' commands share: planning a batch of files, running it and reporting on it."""
 
+import glob
 import os
 from collections.abc import Callable
+from itertools import takewhile
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -43,6 +45,20 @@ def parse_suffix(name: str, known: frozenset[str]) -> str:
             f"--format is one of {', '.join(sorted(key[1:] for key in known))}, not {name}"
         )
     return suffix
+
+
+def beside(inputs: list[str], word: str, suffix_for: Callable[[Path], str]) -> Path:
+    """The default output: `a-WORD.jpg` for a file, `photos-WORD` for a folder, and else `WORD` among the inputs."""
+    first = Path(inputs[0])
+    if len(inputs) == 1 and os.path.isfile(first):
+        return first.with_name(f"{first.stem}-{word}{suffix_for(first)}")
+    if len(inputs) == 1 and os.path.isdir(first) and first.name not in ("", ".."):
+        # A dot in the name must not make it look like a file.
+        return first.with_name(f"{first.name.replace('.', '-')}-{word}")
+    if len(inputs) == 1 and not os.path.exists(first) and not glob.has_magic(inputs[0]):
+        raise InputError(f"{first} does not exist; check the name")
+    folder = first if len(inputs) == 1 and os.path.isdir(first) else first.parent
+    return Path(*takewhile(lambda part: not glob.has_magic(part), folder.parts), word)
 
 
 def plan_batch(

@@ -44,7 +44,6 @@ def bench(
         raise InputError("--plot needs the timings")
     guard([plot] if plot else [], overwrite)
     from ..bench import display
-    from ..bench.compare import weights_by_model
     from ..bench.suite import SIZES, Settings, benchmark
 
     settings = Settings(
@@ -58,7 +57,7 @@ def bench(
         timing,
         task,
     )
-    weighted = zip(models, weights_by_model(models, weights or []), strict=True)
+    weighted = zip(models, shared.weights_by_model(models, weights or []), strict=True)
     record = benchmark(weighted, settings, lambda label: tell(f"Timing {label}"))
     if as_json:
         print_json(record)

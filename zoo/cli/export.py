@@ -22,7 +22,7 @@ def export(
             help="onnx, openvino, ncnn, litert, coreml, torch or web. By default from the suffix."
         ),
     ] = None,
-    precision: shared.Precision = "fp32",
+    precision: Annotated[str, Option(help="fp32, fp16, bf16 or int8.")] = "fp32",
     size: Annotated[str | None, Option(help="HxW, for a graph of one fixed size.")] = None,
     io: Annotated[
         str, Option(help="float, or uint8 for RGB photos as NHWC bytes in and out.")

@@ -16,16 +16,22 @@ def list_() -> None:
             f"{entry.task} (default)" if find_task(entry.task).default_model == name else entry.task
         )
         rows.append(
-            [name, task, f"{entry.parameters:,}" if entry.parameters else "-", tags, entry.summary]
+            [
+                name,
+                task,
+                f"{entry.parameters:,}" if entry.parameters else "-",
+                tags,
+                entry.use or entry.summary,
+            ]
         )
-    print_table(["Name", "Task", "Parameters", "Tags", "Network"], rows)
+    print_table(["Name", "Task", "Parameters", "Tags", "For"], rows)
 
 
 def demo(out: Out = Path("zoo-demo"), overwrite: Overwrite = False) -> None:
     """Run each task on a sample, and write before/after pictures."""
     from ..demo import run_demo
 
-    tell("Running the default models. The first run exports them, which takes half a minute.")
+    tell("Running the default models.")
 
     print_table(
         ["Model", "H×W", "Time", "Before", "After", "Picture"],

@@ -2,13 +2,15 @@
 
 import dataclasses
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from ..registry import all_tasks
+from ..errors import InputError
+from ..registry import ARCHITECTURES, all_tasks
+from ..registry.own import is_code
 
 _MODEL = (
     "A name, name.tag, run folder, weights file, exported file, hf-hub:owner/repo or nets.py:MyNet."
@@ -21,7 +23,6 @@ Network = Annotated[
         show_default=False,
     ),
 ]
-ModelOption = Annotated[str, Option("--model", "-m", help=_MODEL)]
 Weights = Annotated[
     str | None,
     Option(
@@ -29,10 +30,18 @@ Weights = Annotated[
     ),
 ]
 Out = Annotated[Path, Option("--out", "-o", help="Where to write.", show_default=False)]
+OutOrBeside = Annotated[
+    Path | None,
+    Option(
+        "--out", "-o", help="A file or a folder. By default beside the input.", show_default=False
+    ),
+]
 Runtime = Annotated[
     str, Option(help="auto, onnx, tensorrt, openvino, ncnn, torch or torch_compile.")
 ]
-Precision = Annotated[str, Option(help="fp32, fp16, bf16 or int8.")]
+Precision = Annotated[
+    str, Option(help="fp32, fp16, bf16, int8, or auto for the fastest that passes its check.")
+]
 Device = Annotated[str, Option(help="cpu, cuda or cuda:N.")]
 Overwrite = Annotated[bool, Option("--overwrite", help="Replace outputs that exist.")]
 Untrained = Annotated[bool, Option("--untrained", help="Use fresh weights, and mark the result.")]
@@ -46,6 +55,25 @@ EachWeights = Annotated[
     list[str] | None,
     Option("--weights", help="Once for each nets.py:MyNet in turn, or for every model."),
 ]
+
+
+def model_option(task: str) -> Any:
+    names = ", ".join(name for name, entry in ARCHITECTURES.items() if entry.task == task)
+    return Annotated[
+        str, Option("--model", "-m", help=f"{names}; or {_MODEL.removeprefix('A name, ')}")
+    ]
+
+
+def weights_by_model(models: Sequence[str], weights: Sequence[str]) -> list[str | None]:
+    """Each `--weights` goes to the next model that is code, or else there is one for every model."""
+    takers = [index for index, model in enumerate(models) if is_code(model)]
+    takers = takers if len(takers) == len(weights) else list(range(len(models)))
+    if weights and len(takers) != len(weights):
+        raise InputError(
+            "give --weights once for each nets.py:MyNet in turn, or once for every model"
+        )
+    given = dict(zip(takers, weights, strict=False))
+    return [given.get(index) for index in range(len(models))]
 
 
 def with_conditions(command: Callable[..., None]) -> Callable[..., None]:

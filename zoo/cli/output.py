@@ -1,6 +1,8 @@
 """Messages, tables and progress bars. Results go to standard output, and all else to standard error."""
 
 import json
+import logging
+import os
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -23,6 +25,11 @@ def tell(text: str) -> None:
     print(printable(text), file=sys.stderr)
 
 
+class Teller(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        tell(record.getMessage())
+
+
 def complain(text: str) -> None:
     tell(f"error: {text}")
 
@@ -32,6 +39,16 @@ def warn_if_untrained(identity: Identity) -> None:
         tell(
             f"{identity.architecture.name} has the weights that its class makes; --weights gives others"
         )
+
+
+@contextmanager
+def closed_pipe_is_the_end() -> Iterator[None]:
+    """A player that is closed wants no more frames."""
+    try:
+        yield
+    except BrokenPipeError:
+        # Python would complain again as it flushes on its way out.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def print_json(record: Any) -> None:

@@ -108,7 +108,7 @@ def compare(
 
     drawing = Sheet() if sheet else None
     record = run(
-        models, on, size=parse_size(at), task=task, weights=weights or [], given=given, sheet=drawing,
+        models, on, size=parse_size(at), task=task, weights=shared.weights_by_model(models, weights or []), given=given, sheet=drawing,
         announce=tell, runtime=runtime, precision=precision, device=device,
     )  # fmt: skip
     rows, labels, counts = record["rows"], ("model", "data"), ("parameters", "macs", "images")

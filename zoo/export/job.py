@@ -1,7 +1,7 @@
 """What every converter is given."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import torch
@@ -14,6 +14,8 @@ from .samples import graph_inputs
 # Unlike each other and every channel count, so that no size is mistaken for a constant.
 TRACE_SIZE = (75, 110)
 OPSET = 18
+# Who reads an 8-bit ONNX file. Only a CPU needs 7-bit weights, and Rockchip misreads those.
+Reader = Literal["cpu", "npu", "tensorrt"]
 
 
 @dataclass(frozen=True)
@@ -22,7 +24,7 @@ class Job:
     info: GraphInfo
     plan: Plan | None = None  # for int8
     opset: int = OPSET
-    is_signed: bool = False  # its 8-bit tensors, for TensorRT
+    reader: Reader = "cpu"
 
     def example(self, batch: int = 1, size: tuple[int, int] = TRACE_SIZE) -> tuple[Tensor, ...]:
         """Inputs to trace with."""

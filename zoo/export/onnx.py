@@ -64,5 +64,6 @@ def convert(job: Job, path: Path) -> None:
     if job.info.grids:
         model = onnx_integer.to_integer(model, job)
     elif job.plan:
-        model = onnx_int8.to_int8(model, job.plan, not job.is_signed, job.is_signed)
+        signed = job.reader == "tensorrt"
+        model = onnx_int8.to_int8(model, job.plan, round_outputs=not signed, signed=signed)
     write(onnx_fp16.to_fp16(model) if job.info.precision == "fp16" else model, job, path)

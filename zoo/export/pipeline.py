@@ -22,7 +22,7 @@ from ..runtimes import FORMATS, Format, GraphInfo, coreml, format_of
 from ..runtimes.graph import Grid
 from . import int8, integer, parity
 from .cost import cost_of, count
-from .job import OPSET, Job
+from .job import OPSET, Job, Reader
 from .onnx_opset import NEWEST, OLDEST
 from .samples import calibration_inputs
 
@@ -45,7 +45,7 @@ def export(
     io: str = "float",
     core: bool = False,
     opset: int | None = None,
-    signed: bool = False,
+    reader: Reader = "cpu",
     calibration: Path | None = None,
     overwrite: bool = False,
 ) -> Report:
@@ -67,7 +67,9 @@ def export(
         info = replace(info, **net.identity.strategy.core(size))
     _check_request(entry, info, opset)
     converter = importlib.import_module(f".{entry.name}", __package__)
-    job = replace(_job(net, info, converter, calibration), opset=opset or OPSET, is_signed=signed)
+    job = replace(
+        _job(net, info, converter, calibration, reader), opset=opset or OPSET, reader=reader
+    )
     reference = with_interface(copy.deepcopy(net).cpu().float().eval(), info.io)
 
     sweep(path.parent)
@@ -103,17 +105,20 @@ def _root(error: BaseException) -> BaseException:
     return _root(error.__cause__) if error.__cause__ else error
 
 
-def _job(net: Network, info: GraphInfo, converter: ModuleType, calibration: Path | None) -> Job:
+def _job(
+    net: Network, info: GraphInfo, converter: ModuleType, calibration: Path | None, reader: Reader
+) -> Job:
     lowered = lower(net).cpu().float().eval().requires_grad_(False)
     job = Job(with_interface(lowered, info.io), info)
     parameters = count(net)
+    levels = getattr(converter, "LEVELS", 0) if reader == "cpu" else 127
     if info.precision == "int8" and info.io == "core":
         inputs, contract = (
             list(calibration_inputs(info, calibration)),
             info.identity.strategy.contract,
         )
         module = lowered.integer_core().eval().requires_grad_(False)
-        plan = int8.plan(module, inputs, converter.LEVELS, is_whole=True)
+        plan = int8.plan(module, inputs, levels, is_whole=True)
         plan = replace(plan, ranges=integer.choose_ranges(plan.module, inputs, contract))
         if kind := converter.INTEGERS:
             first, last = (
@@ -122,7 +127,7 @@ def _job(net: Network, info: GraphInfo, converter: ModuleType, calibration: Path
             info = replace(info, grids=(first, last))
         job = Job(plan.module, info, plan)
     elif info.precision == "int8":
-        plan = int8.plan(job.module, calibration_inputs(info, calibration), converter.LEVELS)
+        plan = int8.plan(job.module, calibration_inputs(info, calibration), levels)
         parameters -= count(job.module) - count(plan.module)  # the blocks that int8 drops
         job = Job(plan.module, info, plan)
     return replace(job, info=replace(info, cost=cost_of(job, parameters)))

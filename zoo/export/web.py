@@ -1,5 +1,6 @@
 """A static page that runs a model in the browser, with its own copy of onnxruntime-web."""
 
+import gzip
 import os
 import shutil
 import subprocess
@@ -16,10 +17,11 @@ from .pipeline import Report, export
 VERSION = "1.31.1"
 _ARCHIVE = f"onnxruntime-web-{VERSION}.tgz"
 _SHA256 = "bdccdb9fbb9ab537247c0c734e9b1d2b1b338b4f2a09faa58f0dc1cfa27c312c"
+_WASM = "ort-wasm-simd-threaded.asyncify.wasm"
 _RUNTIME_FILES = (
     "ort.webgpu.min.mjs",
     "ort-wasm-simd-threaded.asyncify.mjs",
-    "ort-wasm-simd-threaded.asyncify.wasm",
+    _WASM,
 )
 
 
@@ -33,9 +35,11 @@ def export_web(net: Network, folder: Path, overwrite: bool = False) -> Report:
     with tarfile.open(runtime_archive()) as archive:
         members = {name: archive.extractfile(f"package/dist/{name}") for name in _RUNTIME_FILES}
         contents = {name: member.read() for name, member in members.items() if member}
+    # The page unpacks it, since simple servers compress nothing. As .gz, others would unpack it first.
+    contents["runtime.gzip"] = gzip.compress(contents.pop(_WASM), 6, mtime=0)
     _guard(folder, contents, overwrite)
     contents |= pages
-    report = export(net, folder / "model.onnx", overwrite=overwrite)
+    report = export(net, folder / "model.onnx", core=net.identity.options.has_edge_core, overwrite=overwrite)
     for name, data in contents.items():
         write_bytes(folder / name, data)
     return replace(report, files=[page], bytes=report.bytes + sum(map(len, contents.values())))

@@ -15,7 +15,16 @@ from ..export import export
 from ..files import sha256, write_bytes
 from ..nets import from_source, save
 from ..registry import TAGS, Source, Tag, resolve
-from ..registry.hub import HUB_CONFIG, HUB_GRAPH, HUB_MAPS, HUB_WEIGHTS, PREFIX, explain
+from ..registry.hub import (
+    HUB_CONFIG,
+    HUB_CORE,
+    HUB_GRAPH,
+    HUB_INTEGER_CORE,
+    HUB_MAPS,
+    HUB_WEIGHTS,
+    PREFIX,
+    explain,
+)
 from .card import UNSTATED, Provenance, card
 from .licences import check_licence
 
@@ -106,8 +115,15 @@ def _build(
 ) -> list[Path]:
     net, originals = from_source(source), source.files()
     files = [folder / HUB_WEIGHTS, *export(net, folder / HUB_GRAPH).files]
-    if shape := net.identity.strategy.core():
-        files += export(net, folder / HUB_MAPS, **shape).files
+    if net.identity.options.has_edge_core:
+        for precision, name in (("fp32", HUB_CORE), ("int8", HUB_INTEGER_CORE)):
+            if bundled := source.graphs.get(precision):
+                write_bytes(folder / name, bundled.read_bytes())
+            else:
+                export(net, folder / name, precision=precision, core=True)
+            files.append(folder / name)
+    elif net.identity.strategy.core():
+        files += export(net, folder / HUB_MAPS, core=True).files
     if source.checkpoint == "safetensors":
         write_bytes(files[0], originals[0].read_bytes())
     else:

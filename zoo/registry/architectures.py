@@ -20,6 +20,7 @@ class Architecture:
     name: str
     task: str
     summary: str
+    use: str = ""  # what to pick it for
     # Where our class is; a user's own class; or None for a user's network that is only a record.
     network: str | Callable[..., Any] | None
     strategy: str = BLENDED
@@ -28,9 +29,6 @@ class Architecture:
     multiple: int = 1  # any size works: the module pads each side to this, and crops the result
     # To bound memory: the most pixels that run whole, and the pixels of a larger picture's tiles.
     pixel_limits: tuple[int, int] = UNTILED
-    # Fastest first, on a CPU.
-    runtimes: tuple[str, ...] = ("ncnn", "openvino", "onnx")
-    int8_runtimes: tuple[str, ...] = ("openvino", "ncnn", "onnx")
     default_tag: str = "v1"
     stands_in_for: str | None = None  # what its speed is measured against, if not itself
 
@@ -41,15 +39,12 @@ class Architecture:
 
 
 def own_architecture(name: str, task: str, network: Callable[..., Any] | None) -> Architecture:
-    # No runtimes: `auto` takes PyTorch, which runs any module.
     return Architecture(
         name=name,
         task=task,
         summary="A network of your own",
         network=network,
         options=Keywords(),
-        runtimes=(),
-        int8_runtimes=("onnx",),
     )
 
 
@@ -59,14 +54,16 @@ def _hierarchy(name: str, **fields: Any) -> Architecture:
     )
 
 
-def _paper_hdr(name: str, **fields: Any) -> Architecture:
+def _paper_hdr(
+    name: str, use: str = "Comparing with the HDR paper's ablation", **fields: Any
+) -> Architecture:
     return Architecture(
         name=name,
         task="hdr",
+        use=use,
         network="tasks.hdr.nets.paper:HdrNet",
         strategy=EXACT,
         pixel_limits=(310_000, 160_000),
-        int8_runtimes=("ncnn", "openvino", "onnx"),
         **fields,
     )
 
@@ -76,24 +73,25 @@ _ROWS = (
         name="dehaze_lite",
         task="dehaze",
         summary="Edge dehazer that reads the haze off a thumbnail",
+        use="Any hazy photo, video or camera, on any device",
         network="tasks.dehaze.nets:dehaze_lite",
         strategy=GUIDED,
         options=DehazeLiteOptions(),
         parameters=1_594_241,
-        runtimes=("onnx", "openvino"),
-        int8_runtimes=("onnx",),
         default_tag="v2",
         stands_in_for="dmphn_1_2_4",
     ),
     _hierarchy(
         "dmphn_1_2_4",
         summary="Deep multi-patch hierarchical network",
+        use="Comparing with the dehazing paper; thick, patchy smoke",
         network="tasks.dehaze.nets.hierarchical:Dmphn",
         multiple=8,
     ),
     _hierarchy(
         "dmshn",
         summary="Deep multi-scale hierarchical network",
+        use="Comparing with the dehazing paper's second network",
         network="tasks.dehaze.nets.hierarchical:Dmshn",
         options=DmshnOptions(),
         multiple=16,
@@ -102,6 +100,7 @@ _ROWS = (
         name="svc_lite",
         task="hdr",
         summary="Edge HDR network that blends SVC filters",
+        use="Dual-exposure raws from real sensors, with movement and noise",
         network="tasks.hdr.nets:svc_lite",
         strategy=TABLED,
         options=SvcLiteOptions(),
@@ -115,6 +114,7 @@ _ROWS = (
         name="svc_nano",
         task="hdr",
         summary="Real-time HDR network, a small svc_lite",
+        use="Dual-exposure video in real time, and small NPUs",
         network="tasks.hdr.nets:svc_lite",
         strategy=TABLED,
         options=SvcLiteOptions(width=32, blocks=2),
@@ -139,6 +139,7 @@ _ROWS = (
     _paper_hdr(
         "svc_egb",
         summary="RB + 2×SVC + EGB",
+        use="The HDR paper's full network: the best on still scenes, and slow",
         parameters=1_912_211,
         options=HdrOptions("svc5", guidance="svc_egb"),
     ),

@@ -12,6 +12,7 @@ from .identity import Identity
 PREFIX = "hf-hub:"
 HUB_CONFIG, HUB_WEIGHTS = "config.json", "model.safetensors"
 HUB_GRAPH, HUB_MAPS = "model.onnx", "maps.onnx"
+HUB_CORE, HUB_INTEGER_CORE = "core.onnx", "core.int8.onnx"
 
 
 def is_hub(model: StrPath) -> bool:

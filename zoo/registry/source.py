@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +16,7 @@ from .late import late
 from .own import from_code, is_code
 from .tags import TAGS, Checkpoint, Tag
 
+GRAPHS = Path(__file__).parents[1] / "graphs"
 _FILE_SUFFIXES = (
     ".safetensors", ".onnx", ".xml", ".param", ".tflite", ".mlpackage", ".pt2", ".pt", ".pth", ".py",
 )  # fmt: skip
@@ -27,6 +28,7 @@ class Source:
     digest: str  # changes whenever the weights do
     files: Callable[[], list[Path]]  # a call, since a cached export needs no download
     checkpoint: Checkpoint = "safetensors"
+    graphs: Mapping[str, Path] = field(default_factory=dict)  # bundled ONNX cores, by precision
 
 
 def is_name(model: StrPath) -> bool:
@@ -126,7 +128,8 @@ def with_weights(
 def _from_tag(tag: Tag, files: Callable[[], list[Path]]) -> Source:
     digest = hashlib.sha256("".join(tag.files.values()).encode()).hexdigest()
     identity = Identity(ARCHITECTURES[tag.architecture], tag.options, tag.tag)
-    return Source(identity, digest, files, tag.checkpoint)
+    graphs = {each: GRAPHS / f"{tag.name}.{each}.onnx" for each in tag.graphs}
+    return Source(identity, digest, files, tag.checkpoint, graphs)
 
 
 def _from_place(place: StrPath) -> Source:

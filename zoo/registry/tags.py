@@ -18,6 +18,7 @@ class Tag:
     files: Mapping[str, str]  # path → SHA-256
     home: str = BUNDLED  # or the URL that the paths are relative to
     checkpoint: Checkpoint = "safetensors"
+    graphs: tuple[str, ...] = ()  # the precisions in which its core comes with the package
     licence: str = "MIT"
     data: str  # what the weights were trained on
     training: str = ""
@@ -102,6 +103,7 @@ _ROWS = (
         "dehaze_lite.v2",
         sha256="81678c6fdb8d77cc77989a00e93cac6861a21aea97e3a23a778dde4b30127c4f",
         options=DehazeLiteOptions(revision=2),
+        graphs=("fp32", "int8"),
         data=_PHOTOS_AND_FOG,
         training=(
             "recipe `dehaze_lite`: `dehaze_lite.v1`, then 9,603 steps on two Zen 5 cores. The first 4,103 "
@@ -139,8 +141,9 @@ _ROWS = (
     ),
     _bundled(
         "svc_lite.v2",
-        sha256="7841e95c704650e8f59ff17e8287ee56024dbde6e5c20096bf2e2782f3aff94d",
+        sha256="4b794de927496beb4a946e092463e0c966984e36b019bef1aa451eb835cee1ba",
         options=SvcLiteOptions(),
+        graphs=("fp32", "int8"),
         data=_RADIANCE_MAPS,
         training=(
             "recipe `svc_lite`, which starts from `svc_lite.v1`: 24,000 steps on one Zen 5 core, then 24,000 with "
@@ -158,8 +161,9 @@ _ROWS = (
     ),
     _bundled(
         "svc_nano.v1",
-        sha256="19e3a42e007fc4c44f05675549e2ef12c289e4b692ef65caeb34003c4f3abeb2",
+        sha256="18130541487ad485052ee937340f4cce312caca8a048826e57b87e835b335e4e",
         options=SvcLiteOptions(width=32, blocks=2),
+        graphs=("fp32", "int8"),
         data=_RADIANCE_MAPS,
         training=(
             "recipe `svc_nano` with two filters: 49,000 steps on one Zen 5 core, then 60,000 with three filters, "

@@ -26,7 +26,7 @@ def load(
         model: an exported file, or anything that `zoo.create` takes. The latter is exported once,
             checked against PyTorch and cached.
         runtime: auto, onnx, tensorrt, openvino, ncnn, torch or torch_compile.
-        precision: fp32, fp16, bf16 or int8. An exported file has its own.
+        precision: fp32, fp16, bf16, int8, or auto for the fastest that passes its check. An exported file has its own.
         device: cpu, cuda or cuda:N.
         weights: with a name or code, other weights for it.
         task: for `nets.py:MyNet` or anyone's ONNX file. A model of another task is refused.

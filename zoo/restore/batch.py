@@ -38,15 +38,15 @@ class Outcome:
         try:
             with naming_missing_packages():
                 self.content = None if self.error else stage(self.item, content)
-        except MemoryError:
-            self.error = (
-                f"{self.item.source}: out of memory; close other programs or use a lite model"
-            )
         except ZooError as error:
             self.error = (
                 str(error)
                 if str(self.item.source) in str(error)
                 else f"{self.item.source}: {error}"
+            )
+        except MemoryError:
+            self.error = (
+                f"{self.item.source}: out of memory; close other programs or use a lite model"
             )
         except Exception as error:  # even a fault of ours must not cost the other files
             self.error = f"{self.item.source}: unexpected {type(error).__name__}: {first_line(error)}; please report it"

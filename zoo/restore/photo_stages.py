@@ -9,13 +9,13 @@ import cv2
 import numpy as np
 
 from ..errors import InputError, OutputError
+from ..files import guard
 from ..media.colour import Cicp
 from ..media.photos import Photo, check_fits, read_photo, write_photo, write_picture
 from ..media.pixels import shrunk
 from .as_seen import restore_as_seen
 from .photos import PhotoRestorer
 from .plan import Item
-from .steady import Steady
 
 PREVIEW_SIDE = 2000
 VIDEO_SUFFIXES = frozenset(
@@ -28,7 +28,7 @@ def is_video(path: Path) -> bool:
 
 
 def comparison_path(target: Path) -> Path:
-    return target.with_name(f"{target.name}.compare.jpg")
+    return target.with_name(f"{target.name}.compare.{'mp4' if is_video(target) else 'jpg'}")
 
 
 @dataclass(frozen=True)
@@ -47,6 +47,8 @@ class PhotoStages:
     compare: bool
     tick: Callable[[int], None]
     overwrite: bool
+    codec: str | None = None
+    quality: int | None = None
 
     def read(self, item: Item) -> Photo | None:
         if is_video(item.source) != is_video(item.target):
@@ -65,17 +67,29 @@ class PhotoStages:
     def restore(self, item: Item, content: Photo | None) -> Restored:
         restore = partial(self.restorer, strength=self.strength)
         if content is None:
-            # A video streams from file to file, with its own overlap.
-            from ..media.video import transform_video
-
-            def process(cicp: Cicp) -> Callable[[np.ndarray, np.ndarray | None], np.ndarray]:
-                return partial(restore_as_seen, Steady(restore), cicp=cicp)
-
-            return Restored(notes=transform_video(item.source, item.target, process, self.tick))
+            return Restored(notes=self._video(item))
         clear = restore_as_seen(restore, content.rgb, content.alpha, content.cicp)
         if content.colour.ndim == 2:
             clear = cv2.cvtColor(clear, cv2.COLOR_RGB2GRAY)
         return Restored(replace(content, colour=clear), content if self.compare else None)
+
+    def _video(self, item: Item) -> list[str]:
+        """It streams from file to file, with its own overlap."""
+        from ..media.video import Encoding, Process, transform_video, write_side_by_side
+
+        def process(cicp: Cicp) -> Process:
+            stream = self.restorer.stream(strength=self.strength)
+            return Process(stream.restore, partial(restore_as_seen, stream, cicp=cicp))
+
+        encoding = Encoding(self.codec, self.quality)
+        notes = transform_video(item.source, item.target, process, self.tick, encoding)
+        if self.compare:
+            try:
+                guard([comparison_path(item.target)], self.overwrite)
+                write_side_by_side(comparison_path(item.target), item.source, item.target)
+            except OutputError as error:
+                notes.append(f"no comparison: {error}")
+        return notes
 
     def write(self, item: Item, content: Restored) -> list[str]:
         clear, original, notes = content.photo, content.original, list(content.notes)
@@ -90,4 +104,7 @@ class PhotoStages:
                 write_picture(comparison_path(item.target), pair, self.overwrite)
             except OutputError as error:
                 notes.append(f"no comparison: {error}")
-        return [*notes, *write_photo(item.target, clear)]
+        return [
+            *notes,
+            *write_photo(item.target, replace(clear, quality=self.quality or clear.quality)),
+        ]

@@ -7,8 +7,10 @@ import cv2
 import numpy as np
 
 from ..errors import InputError
-from ..media.pixels import check_size, to_unit
+from ..media.pixels import to_unit
 from ..runtimes import Session
+from .checks import check_photo, check_strength
+from .stream import Stream
 
 
 class Restorer:
@@ -36,24 +38,6 @@ class _FullRange:
         return to_unit(np.stack(cv2.split(tile)))
 
 
-def _check(photo: np.ndarray, strength: float) -> None:
-    if not isinstance(photo, np.ndarray) or photo.ndim != 3 or photo.shape[2] != 3:
-        raise InputError(
-            f"a photo is an H×W×3 RGB array, not a {type(photo).__name__} of shape {np.shape(photo)}"
-        )
-    check_size(photo.shape, "the photo")
-    if photo.dtype.kind == "f":
-        low, high = photo.min(), photo.max()
-        if not (low >= -1e-3 and high <= 1 + 1e-3):  # NaN fails too
-            raise InputError(
-                f"a float photo must lie in 0–1, and this one runs from {low:g} to {high:g}"
-            )
-    elif photo.dtype.name not in ("uint8", "uint16"):
-        raise InputError(f"a photo is uint8, uint16 or float, not {photo.dtype}")
-    if not 0 <= strength <= 1:
-        raise InputError(f"strength runs from 0 to 1, not {strength}")
-
-
 class PhotoRestorer(Restorer):
     def example(self, picture: np.ndarray, *others: float) -> np.ndarray:
         return self(picture)
@@ -61,9 +45,28 @@ class PhotoRestorer(Restorer):
     def timed_call(self, picture: np.ndarray) -> Callable[[], np.ndarray]:
         return partial(self, picture)
 
+    def stream(
+        self,
+        layout: str = "rgb",
+        *,
+        range: str = "limited",
+        matrix: str = "bt601",
+        strength: float = 1.0,
+    ) -> Stream:
+        """A function from each of a camera's frames to its result, in the same layout, steady and with no delay.
+
+        Args:
+            layout: rgb or bgr, as `H×W×3`; or nv12 or i420, as `(3H/2)×W` uint8.
+            range: for YUV, limited or full.
+            matrix: for YUV, bt601, bt709 or bt2020. The defaults are those of OpenCV's `cvtColor`.
+            strength: from 0 to 2.
+        """
+        return Stream(self, layout, range, matrix, strength)
+
     def __call__(self, photo: np.ndarray, strength: float = 1.0) -> np.ndarray:
-        """`H×W×3` RGB as uint8, uint16 or float in 0–1 → the same. `strength` 0 gives the input."""
-        _check(photo, strength)
+        """`H×W×3` RGB as uint8, uint16 or float in 0–1 → the same. `strength` 0 gives the input, and 2 twice the change."""
+        check_photo(photo)
+        check_strength(strength)
         if self.only_size and self.only_size != photo.shape[:2]:
             wanted, found = ("{}x{}".format(*size) for size in (self.only_size, photo.shape))
             raise InputError(
@@ -74,6 +77,8 @@ class PhotoRestorer(Restorer):
         )
         result = np.empty_like(pixels)
         self.strategy.restore(self.session, pixels, _FullRange(), result, self.limits)
-        if strength < 1:
+        if strength != 1:
             cv2.addWeighted(result, strength, pixels, 1 - strength, 0, result)
+            if result.dtype.kind == "f":
+                result.clip(0, 1, out=result)
         return result.astype(photo.dtype, copy=False)

@@ -1,4 +1,4 @@
-"""Restoring a video's 16-bit frames without flicker."""
+"""Restoring a video's 16-bit frames without flicker, with a network that gives pixels."""
 
 from collections.abc import Callable
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ..errors import require
+from ..errors import UnavailableError, require
 from ..overlap import usable_cores
 from ..registry.identity import METADATA_KEY
 from .graph import GraphInfo, Session
@@ -18,6 +18,10 @@ class Runner(Session):
         # As in LiteRT's own metadata tools, extra files are a zip at the end of the model.
         with zipfile.ZipFile(path) as archive:
             self.info = GraphInfo.from_json(archive.read(METADATA_KEY))
+        if b"ethos-u" in path.read_bytes():
+            raise UnavailableError(
+                f"{path} is compiled for Ethos-U; for this machine, export with --core"
+            )
         interpreter = litert.Interpreter(str(path), num_threads=usable_cores())
         self.run = interpreter.get_signature_runner()
         self.turn = threading.Lock()

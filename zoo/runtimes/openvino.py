@@ -23,7 +23,8 @@ class Runner(Session):
     def __init__(self, path: Path, device: str) -> None:
         core = require("openvino", "openvino").Core()
         model = core.read_model(path)
-        self.info = GraphInfo.from_json(model.get_rt_info([METADATA_KEY]).astype(str))
+        place = ["framework", METADATA_KEY] if path.suffix == ".onnx" else [METADATA_KEY]
+        self.info = GraphInfo.from_json(model.get_rt_info(place).astype(str))
         native = core.get_property("CPU", "OPTIMIZATION_CAPABILITIES")
         if not is_usable(self.info.precision):
             raise UnavailableError(

@@ -96,9 +96,11 @@ def _runtime(entry: Format) -> ModuleType:
     return importlib.import_module(f".{entry.name}", __package__)
 
 
-def open_graph(path: Path, device: str = "cpu", task: str | None = None) -> Session:
-    """Load an exported file in its own runtime. With `task`, it may be anyone's ONNX file."""
-    entry = format_of(path)
+def open_graph(
+    path: Path, device: str = "cpu", task: str | None = None, runtime: str | None = None
+) -> Session:
+    """Load an exported file, by default in its own runtime. With `task`, it may be anyone's ONNX file."""
+    entry = FORMATS[runtime] if runtime else format_of(path)
     if entry is None or not path.exists():
         raise ModelError(f"{path} does not exist, or is not an exported model")
     if device != "cpu" and not entry.gpu:

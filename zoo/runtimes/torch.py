@@ -10,7 +10,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from ..errors import UnavailableError
+from ..errors import UnavailableError, naming_exhaustion
 from ..nets import Network, lower
 from ..nets.acceleration import CudaGraph
 from ..nets.interfaces import with_interface
@@ -44,6 +44,17 @@ def _device(name: str) -> torch.device:
     return torch.device(name)
 
 
+def _compiled(module: nn.Module) -> Callable[..., Tensor]:
+    """Once for each size. By itself, PyTorch gives up after eight, counted over all models."""
+    compiled = torch.compile(module, dynamic=False)
+
+    def forward(*inputs: Tensor) -> Tensor:
+        with torch._dynamo.config.patch(recompile_limit=2**20, accumulated_recompile_limit=2**20):
+            return compiled(*inputs)
+
+    return forward
+
+
 class Eager(Session):
     """A module run with PyTorch's defaults: the baseline for every speed-up."""
 
@@ -54,7 +65,7 @@ class Eager(Session):
     @torch.no_grad()
     def __call__(self, *inputs: np.ndarray) -> np.ndarray:
         tensors = [torch.from_numpy(np.require(array, requirements="W")) for array in inputs]
-        with _TURN:
+        with _TURN, naming_exhaustion():
             return self.run(*tensors).contiguous().cpu().numpy()
 
     def run(self, *inputs: Tensor) -> Tensor:
@@ -72,7 +83,7 @@ class Tuned(Eager):
             module = module.to(memory_format=torch.channels_last)
         super().__init__(module, info, device)
         if compiled:
-            self.forward = torch.compile(module, dynamic=False)
+            self.forward = _compiled(module)
         self.graphs: dict[torch.Size, tuple[list[Tensor], CudaGraph]] = {}
 
     def run(self, *inputs: Tensor) -> Tensor:

@@ -96,6 +96,18 @@ def guide(photo: np.ndarray, side: int) -> np.ndarray:
     return small * np.float32(1 / peak(photo.dtype))
 
 
+def averaged(plane: np.ndarray, side: int, largest: np.ndarray) -> np.ndarray:
+    """One of a frame's planes → `side×side` floats on its own scale, as `guide` but sooner."""
+    # Smaller planes have fewer pixels to average.
+    sampled = SAMPLED_SIDE // (2 if len(plane) < len(largest) and 2 * side < SAMPLED_SIDE else 1)
+    small, scale = cv2.resize(plane, (sampled, sampled)), 1.0
+    if small.dtype == np.uint8:
+        small, scale = np.left_shift(small, 4, dtype=np.uint16), 1 / 16
+    while len(small) > side:  # OpenCV is fastest at halving
+        small = cv2.resize(small, (len(small) // 2,) * 2, interpolation=cv2.INTER_AREA)
+    return small * np.float32(scale)
+
+
 def changes(session: "Session", small: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """A guide → the gain less 1 that finer detail gets, and the guide's own change."""
     info = session.info
@@ -103,7 +115,8 @@ def changes(session: "Session", small: np.ndarray) -> tuple[np.ndarray, np.ndarr
         gain, *offset = tiles.run(session, np.stack(cv2.split(small)))
         return gain - 1, cv2.merge(offset) + (gain - 1)[..., None] * small
     maps = tiles.finite(info.decoded(session(info.encoded(small[None]))[0]), session)
-    return maps[..., 0] * np.float32(GAIN_SCALE), maps[..., 1:]
+    extra, *change = cv2.split(maps)
+    return extra * np.float32(GAIN_SCALE), cv2.merge(change)
 
 
 def apply(photo: np.ndarray, gain: np.ndarray, offset: np.ndarray, result: np.ndarray) -> None:

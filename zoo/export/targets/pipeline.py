@@ -55,7 +55,15 @@ def export_for(
         guard([path, record], overwrite)
 
     def convert(file: Path, size: tuple[int, int] | None) -> Report:
-        return export(net, file, precision=precision, size=size, core=True, calibration=calibration)
+        return export(
+            net,
+            file,
+            precision=precision,
+            size=size,
+            core=True,
+            calibration=calibration,
+            reader="npu",
+        )
 
     sweep(path.parent)
     with writing(path), staging(path.parent) as scratch:

@@ -10,7 +10,7 @@ from ...errors import require
 from ...overlap import usable_cores
 from ..colour import Cicp
 from ..pixels import check_size
-from . import avif_items, exif, pillow
+from . import avif_items, exif
 from .photo import ATTACHED, SEVERAL, Photo, from_pixels, widened
 
 _PROPERTIES = (
@@ -60,7 +60,7 @@ def encode(photo: Photo, kind: str) -> bytes:
     if kind == "AVIF":
         bits = 8 if not deep else 10 if photo.depth <= 10 else 12
         data = require("imagecodecs").avif_encode(
-            pixels >> 16 - bits if deep else pixels, pillow.QUALITY, speed=6, bitspersample=bits,
+            pixels >> 16 - bits if deep else pixels, photo.quality, speed=6, bitspersample=bits,
             pixelformat="yuv444" if photo.full_chroma else "yuv420",
             primaries=codes[0], transfer=codes[1], matrix=matrix, numthreads=usable_cores(),
         )  # fmt: skip
@@ -78,7 +78,7 @@ def encode(photo: Photo, kind: str) -> bytes:
     picture.info.update({key: value for key, value in metadata.items() if value}, **photo.heif)
     file = io.BytesIO()
     picture.save(
-        file, quality=pillow.QUALITY, chroma=444 if photo.full_chroma else 420, save_nclx_profile=True,
+        file, quality=photo.quality, chroma=444 if photo.full_chroma else 420, save_nclx_profile=True,
         color_primaries=codes[0], transfer_characteristics=codes[1], matrix_coefficients=matrix,
         full_range_flag=1,
     )  # fmt: skip

@@ -26,6 +26,7 @@ class Photo:
     stored: np.dtype | None = None  # a TIFF's sample type, where `colour` can't have it
     bits: int = 0  # the source's, if fewer than those of `colour`
     full_chroma: bool = False  # a lossy source had colour at every pixel
+    quality: int = 95  # for lossy formats
     losses: tuple[str, ...] = ()  # what could not be kept so far
 
     @property

@@ -13,7 +13,6 @@ from ..reading import unsupported
 from . import exif, photoshop
 from .photo import ATTACHED, SEVERAL, Photo, from_pixels
 
-QUALITY = 95
 SEGMENT = 65_500  # the most that one JPEG segment holds, less its name
 _KNOWN_SEGMENTS = (
     b"JFIF", b"JFXX", exif.PREFIX, b"http://ns.adobe.com/xap/", b"ICC_PROFILE", photoshop.PREFIX,
@@ -118,7 +117,7 @@ def _read_jpeg(path: Path) -> Photo:
 
 def encode(photo: Photo, kind: str) -> bytes:
     settings: dict[str, Any] = {
-        "quality": QUALITY,
+        "quality": photo.quality,
         "icc_profile": photo.icc,
         "exif": photo.exif and exif.PREFIX + photo.exif,
         "xmp": photo.xmp,

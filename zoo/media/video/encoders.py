@@ -1,11 +1,13 @@
 """Choosing and setting up the encoder that keeps the most of a video track."""
 
+from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
 
 import av
 import numpy as np
 
+from ...errors import OutputError
 from .probe import COLOUR_TAGS, chroma_share, fraction, has_alpha, is_bottom_first
 
 # Visually lossless, at a speed that leaves cores for the network.
@@ -22,8 +24,35 @@ _MPEG2 = ("mpeg2video", {"qmin": "2", "qmax": "2"})
 _PROGRESSIVE, _TOP_FIRST, _BOTTOM_FIRST = 1, 2, 3
 
 
+@dataclass(frozen=True)
+class Encoding:
+    """What the user chose."""
+
+    codec: str | None = None
+    quality: int | None = None  # 1 to 100
+
+    def options(self, usual: dict[str, str]) -> dict[str, str]:
+        """The usual settings are quality 90. ProRes and FFV1 have no such dial."""
+        steps = 90 - (self.quality or 90)
+        if "crf" in usual:
+            return usual | {"crf": str(round(int(usual["crf"]) + 0.35 * steps))}
+        return usual | {
+            key: str(max(1, 2 + steps // 5)) for key in ("qmin", "qmax") if key in usual
+        }
+
+
 def _layouts(encoder: str) -> list[Any]:
     return list(av.Codec(encoder, "w").video_formats or ())
+
+
+def _asked_encoder(container: Any, codec: str) -> tuple[str, dict[str, str]]:
+    kind, choice = container.format.name, _ENCODERS[codec]
+    is_held = choice[0] in container.supported_codecs and (kind, codec) != ("mov", "vp9")
+    if not (codec in ("h264", "hevc") if kind in ("mpegts", "mpeg") else is_held):
+        raise OutputError(
+            f"a {kind} file can't hold {codec}; choose another --codec, or write .mkv"
+        )
+    return choice
 
 
 def _choose_encoder(container: Any, codec: str, first: Any) -> tuple[str, dict[str, str]]:
@@ -81,10 +110,14 @@ def _choose_layout(encoder: str, first: Any) -> Any:
     return min(filter(fits, _layouts(encoder)), key=distance)
 
 
-def add_video(container: Any, stream: Any, first: Any) -> Any:
+def add_video(container: Any, stream: Any, first: Any, encoding: Encoding) -> Any:
     """A track like `stream`, whose first frame is `first`."""
     source = stream.codec_context
-    name, options = _choose_encoder(container, source.codec.canonical_name, first)
+    if encoding.codec:
+        name, options = _asked_encoder(container, encoding.codec)
+    else:
+        name, options = _choose_encoder(container, source.codec.canonical_name, first)
+    options = encoding.options(options)
     if container.format.name == "avi":  # it has no timestamps to reorder frames by
         options = options | {"bf": "0"}
     fields = _PROGRESSIVE
@@ -115,7 +148,7 @@ def add_video(container: Any, stream: Any, first: Any) -> Any:
         context.sample_aspect_ratio = stream.sample_aspect_ratio
     if (
         name == "libx265"
-        and source.codec_tag in ("hvc1", "dvh1")
+        and (source.codec_tag in ("hvc1", "dvh1") or source.codec.canonical_name != "hevc")
         and container.format.name in ("mov", "mp4")
     ):
         context.codec_tag = "hvc1"  # Apple's players refuse the default tag

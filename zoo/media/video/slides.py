@@ -14,10 +14,14 @@ from .probe import open_video
 _BT709, _SRGB, _LIMITED = 1, 13, 1
 
 
-def write_video(path: Path, pictures: Iterable[np.ndarray], rate: Fraction) -> None:
+def write_video(
+    path: Path, pictures: Iterable[np.ndarray], rate: Fraction, comment: str = ""
+) -> None:
     """H.264 in 4:2:0, which any player takes. An odd side is lengthened by its last line."""
     with atomic(path) as partial, open_video(partial, "w") as container:
         stream = container.add_stream(H264[0], rate=rate, options=H264[1])
+        if comment:
+            container.metadata["comment"] = comment
         context = stream.codec_context
         context.colorspace = context.color_primaries = _BT709
         context.color_trc, context.color_range, context.pix_fmt = _SRGB, _LIMITED, "yuv420p"

@@ -12,6 +12,7 @@ from ...files import atomic
 from ...overlap import prefetched
 from ..colour import Cicp
 from ..reading import decoding, unsupported
+from .encoders import Encoding
 from .frames import Process, Track
 from .probe import describe, losses, open_video
 from .reader import is_cut, read
@@ -19,9 +20,13 @@ from .writer import writing_video
 
 
 def transform_video(
-    source: Path, target: Path, make_process: Callable[[Cicp], Process], tick: Callable[[int], None]
+    source: Path,
+    target: Path,
+    make_process: Callable[[Cicp], Process],
+    tick: Callable[[int], None],
+    encoding: Encoding,
 ) -> list[str]:
-    """Run each video track's upright 16-bit frames through a process of its own.
+    """Run each video track's frames through a process of its own.
 
     `tick` is called after each frame, with their expected number. Returns what could not be kept.
     """
@@ -47,7 +52,7 @@ def transform_video(
         if index not in tracks:
             return pair
         try:
-            return index, tracks[index].to_rgb(item)
+            return index, tracks[index].prepared(item)
         except av.FFmpegError as error:
             raise unsupported(source, "has a colour encoding that FFmpeg can't convert") from error
 
@@ -59,7 +64,7 @@ def transform_video(
         expected = sum(reader.streams[index].frames for index in tracks)
         try:
             with (
-                writing_video(partial, reader, before.frames) as writer,
+                writing_video(partial, reader, before.frames, encoding) as writer,
                 closing(prefetched(map(converted, read(reader, source, tracks, notes)))) as decoded,
                 closing(prefetched(map(restored, decoded))) as items,
             ):

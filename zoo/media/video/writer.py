@@ -10,7 +10,7 @@ from av.video.reformatter import VideoReformatter
 
 from ...errors import OutputError
 from . import matroska
-from .encoders import add_video
+from .encoders import Encoding, add_video
 from .frames import SCALING
 from .probe import fraction, is_moving, open_video, own_tags
 
@@ -39,7 +39,9 @@ def _muxer_options(reader: Any, suffix: str, shaped: bool) -> dict[str, str]:
 
 
 @contextmanager
-def writing_video(path: Path, reader: Any, first: Mapping[int, Any]) -> Iterator["Writer"]:
+def writing_video(
+    path: Path, reader: Any, first: Mapping[int, Any], encoding: Encoding
+) -> Iterator["Writer"]:
     """`first` has the first frame of each track that is encoded anew."""
     suffix = path.suffix.lower()
     shapes = {index: fraction(reader.streams[index].sample_aspect_ratio) for index in first}
@@ -50,7 +52,7 @@ def writing_video(path: Path, reader: Any, first: Mapping[int, Any]) -> Iterator
     }
     options = _muxer_options(reader, suffix, bool(shapes))
     with open_video(path, "w", container_options=options) as container:
-        writer = Writer(container, reader, first, suffix)
+        writer = Writer(container, reader, first, suffix, encoding)
         for index in shapes:
             tags = writer.streams[index].metadata
             tags["title"] = tags.get("title", "") + matroska.ROOM
@@ -72,7 +74,9 @@ def _attach_cover(container: Any, reader: Any, stream: Any) -> None:
 
 
 class Writer:
-    def __init__(self, container: Any, reader: Any, first: Mapping[int, Any], suffix: str) -> None:
+    def __init__(
+        self, container: Any, reader: Any, first: Mapping[int, Any], suffix: str, encoding: Encoding
+    ) -> None:
         self.container, self.streams = container, {}
         self.converters = {index: VideoReformatter() for index in first}
         self.ticks = {index: fraction(reader.streams[index].time_base) for index in first}
@@ -83,7 +87,7 @@ class Writer:
         same_kind = Path(reader.name).suffix.lower() == suffix
         for stream in reader.streams:
             if stream.index in first:
-                copy = add_video(container, stream, first[stream.index])
+                copy = add_video(container, stream, first[stream.index], encoding)
                 copy.metadata.update(own_tags(stream))
             elif is_moving(stream) or not (stream.codec_context or stream.type == "attachment"):
                 continue  # data, or a codec that FFmpeg does not know
@@ -104,24 +108,30 @@ class Writer:
             self.streams[stream.index] = copy
 
     def write(self, index: int, item: Any) -> None:
-        """A packet to copy, or an RGB frame to encode."""
+        """A packet to copy, or a frame to encode."""
         if not isinstance(item, av.Packet):
             self.encode(index, item)
         elif index in self.streams:
             item.stream = self.streams[index]
             self.container.mux(item)
 
-    def encode(self, index: int, rgb: Any) -> None:
-        output, frame = self.streams[index], None
-        if rgb is not None:
-            context = output.codec_context
-            rgb.colorspace = context.colorspace  # the conversion takes its matrix from here
-            frame = self.converters[index].reformat(
-                rgb,
-                format=context.pix_fmt,
-                interpolation=SCALING,
-                dst_color_range=context.color_range,
+    def encode(self, index: int, frame: Any) -> None:
+        output = self.streams[index]
+        if frame is not None:
+            context, ranges = (
+                output.codec_context,
+                {"dst_color_range": output.codec_context.color_range},
             )
+            if not frame.format.is_rgb:
+                ranges["src_color_range"] = frame.color_range
+            if frame.format.name != context.pix_fmt or frame.color_range != context.color_range:
+                if frame.format.is_rgb:
+                    frame.colorspace = (
+                        context.colorspace
+                    )  # the conversion takes its matrix from here
+                frame = self.converters[index].reformat(
+                    frame, format=context.pix_fmt, interpolation=SCALING, **ranges
+                )
             # The old frame type would bind the encoder.
             frame.pict_type = 0
             self._retime(index, frame, context.time_base)

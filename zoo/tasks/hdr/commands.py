@@ -7,7 +7,7 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 from ...cli import options as shared
-from ...cli.batches import find_batch, open_restorer, parse_suffix, plan_batch, run
+from ...cli.batches import beside, find_batch, open_restorer, parse_suffix, plan_batch, run
 from ...cli.output import counting, printable, tell
 from ...errors import OutputError
 from . import Hdr
@@ -21,8 +21,8 @@ Response = Annotated[
 
 def hdr(
     inputs: shared.Inputs,
-    out: shared.Out,
-    model: shared.ModelOption = Hdr.default_model,
+    out: shared.OutOrBeside = None,
+    model: str = Hdr.default_model,
     ratio: Annotated[
         float | None, Option(help="Long exposure over short. Measured if left out.")
     ] = None,
@@ -44,7 +44,7 @@ def hdr(
     ] = False,
     fps: Annotated[str, Option(help="The frame rate, for -o clip.mp4 or clip.mov.")] = "24",
     format: Annotated[
-        str, Option(help="When writing to a folder: exr, dng, hdr, tif, png or jpg.")
+        str, Option(help="Unless -o names a file: exr, dng, hdr, tif, png or jpg.")
     ] = "exr",
     overwrite: shared.Overwrite = False,
     weights: shared.Weights = None,
@@ -72,6 +72,7 @@ def hdr(
         restorer = open_restorer(model, runtime, precision, device, weights, Hdr.name, said)
         return FrameStages(restorer, Wishes(flags, curve, balance, exposure, compare, overwrite))
 
+    out = out or beside(inputs, Hdr.name, lambda path: suffix)
     if out.suffix.lower() in (".mp4", ".mov") and not out.is_dir():
         from .clip import parse_rate, write_clip
 
@@ -89,6 +90,9 @@ def hdr(
     companion = comparison_path if compare else None
     batch = plan_batch(inputs, out, FRAME_SUFFIXES, OUTPUT_SUFFIXES, lambda path: suffix, companion)
     run(*batch, out, overwrite, stages)
+
+
+hdr.__annotations__["model"] = shared.model_option(Hdr.name)
 
 
 def simulate(

@@ -4,6 +4,7 @@ It runs in the tool's environment, as `vendor.run_tool` describes, and so import
 """
 
 import json
+import os
 import re
 import sys
 from pathlib import Path
@@ -17,11 +18,25 @@ _ENDS = ("InputOperator", "OutputOperator")  # the host's buffers
 
 
 def main(graph: str, compiled: str) -> None:
-    tool = RKNN(verbose=True, verbose_file="log.txt")
-    tool.config(target_platform="rk3588")
-    if tool.load_onnx(graph) or tool.build(do_quantization=False) or tool.export_rknn(compiled):
+    # The compiler's table goes to the process's own output, past its log file.
+    console = os.dup(1)
+    with Path("log.txt").open("w") as file:
+        os.dup2(file.fileno(), 1)
+        try:
+            tool = RKNN(verbose=True)
+            tool.config(target_platform="rk3588")
+            failed = (
+                tool.load_onnx(graph)
+                or tool.build(do_quantization=False)
+                or tool.export_rknn(compiled)
+            )
+        finally:
+            sys.stdout.flush()
+            os.dup2(console, 1)
+            print(log := Path("log.txt").read_text(errors="replace"))
+    if failed:
         sys.exit("the build failed")
-    rows = [row for row in _ROW.findall(Path("log.txt").read_text()) if row[0] not in _ENDS]
+    rows = [row for row in _ROW.findall(log) if row[0] not in _ENDS]
     if not rows:
         sys.exit("the log has no table of layers")
     on_cpu = [operator for operator, place in rows if place != "NPU"]

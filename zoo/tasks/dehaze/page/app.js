@@ -1,115 +1,250 @@
+// The controls. All work on pixels happens in worker.js.
 "use strict";
 
-const MAX_PIXELS = 30e6; // WebAssembly's memory holds about this much
+const LIVE_SIDE = 960;
+const LONGEST_NAME = 40;
+const DIVIDER_STEP = 5; // percent for an arrow key
 const element = (id) => document.getElementById(id);
-const say = (text) => { element("status").textContent = text; };
+const [video, save, split] = ["video", "save", "split"].map(element);
+const strength = () => Number(element("strength").value);
 
-const FAINTEST = 8; // under this opacity, a pixel's colour means nothing
-let ort;
-
-// Browsers refuse a module that is served as text, as Python's server does on some Windows machines.
-async function moduleUrl(name) {
-  const response = await fetch(name);
-  if (!response.ok) throw new Error(`${name} is missing`);
-  return URL.createObjectURL(new Blob([await response.arrayBuffer()], { type: "text/javascript" }));
+function say(text, kind = "") {
+  Object.assign(element("status"), { textContent: text, className: kind });
+  document.body.setAttribute("aria-busy", kind === "busy");
 }
 
-async function start() {
-  ort = await import(await moduleUrl("ort.webgpu.min.mjs"));
-  ort.env.wasm.wasmPaths = {
-    mjs: await moduleUrl("ort-wasm-simd-threaded.asyncify.mjs"),
-    wasm: new URL("ort-wasm-simd-threaded.asyncify.wasm", document.baseURI).href,
+function shortName(name) {
+  return name.length > LONGEST_NAME ? `${name.slice(0, LONGEST_NAME - 12)}…${name.slice(-11)}` : name;
+}
+
+// ---- The worker
+
+class LoadError extends Error {}
+
+async function startWorker() {
+  // Browsers refuse a worker that is served as text, as Python's server does on some Windows machines.
+  const parts = await Promise.all(["pixels.js", "worker.js"].map(async (name) => {
+    const response = await fetch(name);
+    if (!response.ok) throw new Error(`${name}: status ${response.status}`);
+    return response.text();
+  }));
+  const worker = new Worker(URL.createObjectURL(new Blob(parts, { type: "text/javascript" })));
+  const waiting = [];
+  worker.onmessage = ({ data }) => {
+    const { resolve, reject } = waiting.shift();
+    if (data.error) reject(new Error(data.error)); else resolve(data);
   };
-  const adapter = await navigator.gpu?.requestAdapter();
-  // A software adapter is far slower than WebAssembly.
-  const useGpu = Boolean(adapter) && !adapter.info?.isFallbackAdapter;
-  const executionProviders = useGpu ? ["webgpu", "wasm"] : ["wasm"];
-  const session = await ort.InferenceSession.create("model.onnx", { executionProviders });
-  return { session, backend: useGpu ? "WebGPU" : "WebAssembly" };
-}
-
-// The network sees only the rows and columns with something visible, mirrored into the gaps as in
-// Python. `sources` has the offset in `data` of each pixel that it gets.
-function visiblePart({ data, width, height }) {
-  const shows = (row, col) => data[4 * (row * width + col) + 3] >= FAINTEST;
-  const [allRows, allCols] = [height, width].map((length) => Array.from({ length }, (_, i) => i));
-  const rows = allRows.filter((row) => allCols.some((col) => shows(row, col)));
-  const cols = allCols.filter((col) => rows.some((row) => shows(row, col)));
-  const sources = new Uint32Array(rows.length * cols.length);
-  const nearest = new Int32Array(cols.length);
-  rows.forEach((row, y) => {
-    for (let x = 0, left = -cols.length; x < cols.length; x++) nearest[x] = left = shows(row, cols[x]) ? x : left;
-    for (let x = cols.length - 1, right = 2 * cols.length; x >= 0; x--) {
-      if (nearest[x] === x) right = x;
-      const edge = x - nearest[x] <= right - x ? nearest[x] : right;
-      const mirrored = Math.min(Math.max(2 * edge - x, 0), cols.length - 1);
-      sources[y * cols.length + x] = 4 * (row * width + cols[shows(row, cols[mirrored]) ? mirrored : edge]);
-    }
+  worker.onerror = (event) => waiting.splice(0).forEach(({ reject }) => reject(new Error(event.message)));
+  const ask = (job, given, transfer = []) => new Promise((resolve, reject) => {
+    waiting.push({ resolve, reject });
+    worker.postMessage({ job, ...given }, transfer);
   });
-  return { rows, cols, sources };
+  const wanted = new URLSearchParams(location.search).get("backend");
+  try {
+    return { ask, ...await ask("start", { base: document.baseURI, wanted }) };
+  } catch (error) {
+    worker.terminate();
+    throw error;
+  }
 }
 
-async function dehaze(session, image) {
-  const { data, width } = image;
-  const { rows, cols, sources } = visiblePart(image);
-  const count = sources.length;
-  if (!count) return image;
-  const planes = new Float32Array(3 * count);
-  for (let channel = 0; channel < 3; channel++) {
-    for (let i = 0; i < count; i++) planes[channel * count + i] = data[sources[i] + channel] / 255;
-  }
-  const photo = new ort.Tensor("float32", planes, [1, 3, rows.length, cols.length]);
-  const result = (await session.run({ photo })).clear.data;
-  if (Number.isNaN(result[0])) throw new Error("the network gave no valid result");
-  let i = 0;
-  for (const row of rows) {
-    for (const col of cols) {
-      const at = 4 * (row * width + col);
-      if (sources[i] === at) for (let c = 0; c < 3; c++) data[at + c] = result[c * count + i] * 255;
-      i++;
-    }
-  }
-  return image;
+let starting;
+function engine() {
+  starting ??= startWorker().catch((error) => {
+    starting = null; // the next try downloads again
+    const remedy = location.protocol === "file:"
+      ? "Serve this folder, for example with: python -m http.server"
+      : "Check the connection and try again.";
+    throw new LoadError(`The model did not load (${error.message}). ${remedy}`);
+  });
+  return starting;
 }
 
-async function show(file) {
-  const bitmap = await createImageBitmap(file);
+// ---- What is shown
+
+let turn = 0; // a newer choice makes older work stale
+let photo = null; // the name and size of the one that the worker holds
+
+function draw(id, bitmap) {
   const { width, height } = bitmap;
-  if (width * height > MAX_PIXELS) throw new Error(`it has more than ${MAX_PIXELS / 1e6} megapixels`);
-  say("Working…");
-  const { session, backend } = await ready;
-  const [before, after] = ["before", "after"].map((id) =>
-    Object.assign(element(id), { width, height }).getContext("2d"));
-  before.drawImage(bitmap, 0, 0);
-  const started = performance.now();
-  after.putImageData(await dehaze(session, before.getImageData(0, 0, width, height)), 0, 0);
-  const milliseconds = Math.round(performance.now() - started);
-
-  const jpeg = file.type === "image/jpeg";
-  const blob = await new Promise((done) => after.canvas.toBlob(done, jpeg ? file.type : "image/png", 0.95));
-  const save = element("save");
-  URL.revokeObjectURL(save.href);
-  save.href = URL.createObjectURL(blob);
-  save.download = `${file.name.replace(/\.[^.]*$/, "")}-clear.${jpeg ? "jpg" : "png"}`;
-  save.hidden = element("view").hidden = false;
+  Object.assign(element(id), { width, height }).getContext("2d").drawImage(bitmap, 0, 0);
+  bitmap.close();
+  element("view").style.setProperty("--shape", width / height);
+  element("view").hidden = false;
   element("hint").hidden = true;
-  say(`Done: ${width}×${height} in ${milliseconds} ms with ${backend}. Drag across the picture to compare.`);
 }
 
-say("Loading the model…");
-const ready = start();
-ready.then(() => say("Ready."), (error) => say(`The model did not load: ${error.message ?? error}`));
+function moveDivider(percent) {
+  split.value = percent;
+  element("view").style.setProperty("--split", `${split.value}%`);
+}
 
-let queue = Promise.resolve(); // a session runs one photo at a time
-function enqueue(file) {
+function withdrawResult() {
+  URL.revokeObjectURL(save.href);
+  save.removeAttribute("href");
+}
+
+function begin(text) {
+  video.srcObject?.getTracks().forEach((track) => track.stop());
+  URL.revokeObjectURL(video.src);
+  video.srcObject = null;
+  video.removeAttribute("src");
+  video.load();
+  element("stop").hidden = save.hidden = true;
+  photo = null;
+  withdrawResult();
+  say(text, "busy");
+  return ++turn;
+}
+
+function fail(mine, subject, error) {
+  if (mine !== turn) return;
+  begin("");
+  element("view").hidden = true;
+  element("hint").hidden = false;
+  say(error instanceof LoadError ? error.message : `Can't use ${subject}: ${error.message}`, "error");
+}
+
+// ---- Photos
+
+async function openPhoto(file) {
+  const mine = begin(`Working on ${shortName(file.name)}…`);
+  try {
+    const { ask, backend } = await engine();
+    if (mine !== turn) return;
+    const started = performance.now();
+    const { before, after, width, height } = await ask("open", { file, strength: strength() });
+    if (mine !== turn) return;
+    draw("before", before);
+    draw("after", after);
+    moveDivider(50);
+    const summary = `${width}×${height} in ${Math.round(performance.now() - started)} ms with ${backend}`;
+    photo = { name: file.name.replace(/\.[^.]*$/, ""), type: file.type === "image/jpeg" ? file.type : "image/png", summary };
+    save.hidden = false;
+    await finish(mine);
+  } catch (error) {
+    fail(mine, shortName(file.name), error);
+  }
+}
+
+// The file to save, at full size.
+async function finish(mine) {
+  const used = strength();
+  say("Working on the full size…", "busy");
+  const { blob } = await (await engine()).ask("encode", { strength: used, type: photo.type });
+  if (mine !== turn || used !== strength()) return;
+  withdrawResult();
+  save.href = URL.createObjectURL(blob);
+  save.download = `${photo.name}-clear.${photo.type === "image/jpeg" ? "jpg" : "png"}`;
+  say(`Done: ${photo.summary}. Drag across the picture to compare.`);
+}
+
+let isPreviewing = false;
+async function preview() {
+  if (isPreviewing) return;
+  const mine = turn;
+  isPreviewing = true;
+  for (let shown; mine === turn && shown !== strength();) {
+    shown = strength();
+    const { after } = await (await engine()).ask("preview", { strength: shown }).catch(() => ({}));
+    if (after && mine === turn) draw("after", after);
+  }
+  isPreviewing = false;
+}
+
+// ---- The camera and videos
+
+const CAMERA_TROUBLE = {
+  NotAllowedError: "it is not allowed. Allow it in the browser's settings for this site.",
+  NotFoundError: "this device has none. Choose a video instead.",
+  NotReadableError: "another program is using it. Close that and try again.",
+  NotSupportedError: "this browser can't play it. Convert it to H.264 in MP4, or use zoo dehaze.",
+};
+
+async function play(subject, connect) {
+  const mine = begin(`Starting ${subject}…`);
+  try {
+    const { ask, backend } = await engine();
+    await connect(mine);
+    if (mine !== turn) return;
+    await video.play();
+    if (!video.videoWidth) throw new Error(CAMERA_TROUBLE.NotSupportedError);
+    element("stop").hidden = false;
+    moveDivider(50);
+    for (let count = 0, since = performance.now(), isFirst = true; mine === turn; isFirst = false) {
+      await new Promise(requestAnimationFrame);
+      if (video.readyState < video.HAVE_CURRENT_DATA) continue;
+      const frame = await createImageBitmap(video);
+      const { before, after } = await ask("frame", { frame, side: LIVE_SIDE, strength: strength(), isFirst }, [frame]);
+      if (mine !== turn) return;
+      draw("before", before);
+      draw("after", after);
+      const seconds = (performance.now() - since) / 1000;
+      count++;
+      if (isFirst) say(`Live with ${backend}.`);
+      if (seconds > 3) {
+        say(`Live with ${backend}, at ${(count / seconds).toFixed(0)} frames a second.`);
+        [count, since] = [0, performance.now()];
+      }
+    }
+  } catch (error) {
+    fail(mine, subject, CAMERA_TROUBLE[error.name] ? new Error(CAMERA_TROUBLE[error.name]) : error);
+  }
+}
+
+async function connectCamera(mine) {
+  if (!navigator.mediaDevices) throw new Error("browsers offer it only over HTTPS or on localhost.");
+  const stream = await navigator.mediaDevices.getUserMedia({ video: { facingMode: "environment", width: LIVE_SIDE } });
+  if (mine === turn) video.srcObject = stream; else stream.getTracks().forEach((track) => track.stop());
+}
+
+function openFile(file) {
   if (!file) return;
-  queue = queue.then(() => show(file)).catch((error) => say(`Can't use ${file.name}: ${error.message ?? error}`));
+  if (!file.type.startsWith("video/")) openPhoto(file);
+  else play(shortName(file.name), (mine) => { if (mine === turn) video.src = URL.createObjectURL(file); });
 }
 
-element("file").onchange = (event) => enqueue(event.target.files[0]);
-element("split").oninput = (event) => element("view").style.setProperty("--split", `${event.target.value}%`);
+// ---- Wiring
+
+element("choose").onclick = element("hint").onclick = () => element("file").click();
+element("file").onchange = ({ target }) => {
+  openFile(target.files[0]);
+  target.value = ""; // so that the same file can be chosen again
+};
+element("sample").onclick = async () => {
+  const mine = begin("Fetching the sample…");
+  const response = await fetch("sample.jpg").catch(() => null);
+  if (!response?.ok) fail(mine, "the sample", new Error("it did not download. Check the connection."));
+  else if (mine === turn) openPhoto(new File([await response.blob()], "sample.jpg", { type: "image/jpeg" }));
+};
+element("camera").onclick = () => play("the camera", connectCamera);
+element("stop").onclick = () => {
+  begin("");
+  say("Stopped.");
+};
+element("strength").oninput = () => {
+  element("amount").value = `${Math.round(strength() * 100)}%`;
+  if (!photo) return;
+  withdrawResult();
+  say("Working…");
+  preview();
+};
+element("strength").onchange = () => {
+  const mine = turn;
+  if (photo) finish(mine).catch((error) => fail(mine, "this photo", error));
+};
+split.oninput = () => moveDivider(split.value);
+split.onkeydown = (event) => {
+  const way = { ArrowLeft: -1, ArrowDown: -1, ArrowRight: 1, ArrowUp: 1 }[event.key];
+  if (!way) return;
+  event.preventDefault();
+  moveDivider(Number(split.value) + way * DIVIDER_STEP);
+};
 document.ondragover = (event) => event.preventDefault();
 document.ondrop = (event) => {
   event.preventDefault();
-  enqueue(event.dataTransfer.files[0]);
+  openFile(event.dataTransfer.files[0]);
 };
+
+say("Loading the model…", "busy");
+engine().then(() => turn || say("Ready."), (error) => turn || say(error.message, "error"));
