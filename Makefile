@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PYTEST := $(BIN)/pytest -n 2 --dist loadfile
 
-.PHONY: demo test test-all test-floors test-gpu lint docs
+.PHONY: demo test test-all test-floors test-gpu lint docs devices graphs
 
 demo: .venv/.base
 	$(BIN)/zoo demo --overwrite
@@ -10,7 +10,7 @@ demo: .venv/.base
 test: lint
 	$(PYTEST)
 
-# Adds LiteRT, Core ML, the browser page and whole-package installs. It needs npm and Chromium.
+# Adds the large converters, vendors' tools, the C examples, the browser page and whole-package installs.
 test-all: .venv/.dev-all lint
 	ZOO_CACHE=.venv/cache $(BIN)/python -c "from zoo.export.web import runtime_archive; runtime_archive()"
 	ln -sfn cache/web .venv/mirror
@@ -32,6 +32,15 @@ lint: .venv/.dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+
+# Each edge model in each vendor's tool, and the table in docs/devices.md, which says what it needs.
+devices: .venv/.dev-all
+	$(BIN)/python export/targets.py
+	$(BIN)/python -m zoo.manual
+
+# The cores that come with the package.
+graphs: .venv/.dev
+	$(BIN)/python -m zoo.export.bundle
 
 docs: .venv/.dev
 	$(BIN)/python -m zoo.manual

@@ -19,9 +19,18 @@ pytestmark = pytest.mark.heavy
 def run(name, model, frames, tmp_path, *arguments):
     root = Path(os.environ.get("ONNXRUNTIME_ROOT", ROOT / ".venv/onnxruntime"))
     header = next(root.glob("include/**/onnxruntime_c_api.h"), None) or pytest.skip("no headers")
-    flags = ["-O2", "-Wall", "-Werror", f"-I{header.parent}", f"-L{root}/lib", f"-Wl,-rpath,{root}/lib"]
+    flags = [
+        "-O2",
+        "-Wall",
+        "-Werror",
+        f"-I{header.parent}",
+        f"-L{root}/lib",
+        f"-Wl,-rpath,{root}/lib",
+    ]
     source = ROOT / "examples" / f"{name}.c"
-    subprocess.run(["cc", source, *flags, "-lonnxruntime", "-lm", "-o", tmp_path / name], check=True)
+    subprocess.run(
+        ["cc", source, *flags, "-lonnxruntime", "-lm", "-o", tmp_path / name], check=True
+    )
     command = [tmp_path / name, resolve(model).graphs["int8"], *map(str, arguments)]
     data = b"".join(frame.tobytes() for frame in frames)
     return subprocess.run(command, input=data, capture_output=True, check=True).stdout

@@ -1,13 +1,15 @@
 import ast
+import json
 import re
 import sysconfig
+import tomllib
 import venv
 import zipfile
 from importlib import metadata
 from pathlib import Path
 
 import pytest
-from helpers import ROOT, hazy_bytes, python, save
+from helpers import ROOT, counts, expose, hazy_bytes, python, save, scene
 
 import zoo
 
@@ -15,7 +17,7 @@ import zoo
 ROOMS = [
     "errors", "apart", "files", "overlap", "tables", "conditions", "registry", "media", "strategies", "nets",
     "metrics", "datasets", "runtimes", "export", "restore", "train", "evaluate", "bench", "hub", "demo",
-    "manual", "cli", "tasks", "__main__",
+    "cli", "manual", "tasks", "__main__",
 ]  # fmt: skip
 # The registry's rows, and the package's face, which offers one task's function under its first name.
 MAY_NAME = [
@@ -96,30 +98,37 @@ def test_the_wheel_holds_only_the_package(wheel):
     } <= set(names)
 
 
-def test_the_small_install_runs_an_export_without_torch(wheel, tmp_path, cli):
-    listed = re.search(
-        r"--no-deps \S+\npip install (.*)", (ROOT / "docs/exporting.md").read_text()
-    )[1].split()
+def test_the_device_install_runs_the_edge_models_without_torch(tmp_path):
+    project = tomllib.loads((ROOT / "device/pyproject.toml").read_text())["project"]
+    main = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    assert set(project["dependencies"]) < set(main["dependencies"])
+    listed = [re.match(r"[\w.-]+", line)[0] for line in project["dependencies"]]
     for name in listed:  # grows as it goes, to take in their own requirements
         needs = (line for line in metadata.requires(name) or [] if ";" not in line)
         listed += {re.match(r"[\w.-]+", line)[0] for line in needs} - set(listed)
-    assert "torch" not in listed
-    executable = environment(tmp_path / "env", wheel, listed)
-    cli("export", "dehaze_lite", "-o", tmp_path / "m.onnx", "--size", "96x128")
+    assert not {"torch", "av", "pillow-heif"} & set(listed)
+    executable = environment(tmp_path / "env", ROOT / "device", listed)
     save(tmp_path / "a.jpg", hazy_bytes())
-    python(
-        "-m",
-        "zoo",
-        "dehaze",
-        "a.jpg",
-        "-o",
-        "b.jpg",
-        "--model",
-        "m.onnx",
-        cwd=tmp_path,
-        executable=executable,
-    )
-    assert (tmp_path / "b.jpg").exists()
+    save(tmp_path / "b.png", counts(expose(scene())))
+
+    def run(*arguments):
+        settings = {"cwd": tmp_path, "executable": executable, "ZOO_CACHE": tmp_path / "cache"}
+        return python("-m", "zoo", *arguments, check=False, **settings)
+
+    for arguments in (
+        ["dehaze", "a.jpg"],
+        ["hdr", "b.png", "--format", "jpg", "--precision", "auto"],
+    ):
+        assert (done := run(*arguments)).returncode == 0, done.stderr
+    assert (tmp_path / "a-clear.jpg").exists() and (tmp_path / "b-hdr.jpg").exists()
+    done = run("bench", "dehaze_lite", "svc_lite", "svc_nano", "--size", "64x64", "--json")
+    assert [row["median_ms"] > 0 for row in json.loads(done.stdout)["results"]] == [True] * 3
+    assert not (tmp_path / "cache" / "graphs").exists()
+    assert "torch is not installed" in run("dehaze", "a.jpg", "-o", "c.jpg", "-m", "dmshn").stderr
+
+
+def test_the_package_is_under_60_mb(wheel):
+    assert sum(entry.file_size for entry in zipfile.ZipFile(wheel).infolist()) < 60e6
 
 
 @pytest.mark.heavy

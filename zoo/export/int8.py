@@ -110,15 +110,18 @@ def _chosen(module: nn.Module) -> list[nn.Conv2d]:
     ]
 
 
+def with_plain_convs(module: nn.Module) -> nn.Module:
+    swaps = {id(part): part.as_conv() for part in module.modules() if is_a(part, Fixed)}
+    return copy.deepcopy(module, swaps)
+
+
 @torch.no_grad()
 def plan(
     module: nn.Module, calibration: Iterable[Inputs], levels: int, is_whole: bool = False
 ) -> Plan:
     """`levels` is the largest integer weight. With `is_whole`, no convolution stays float."""
-    fixed = {
-        id(part): part.as_conv() for part in module.modules() if is_whole and is_a(part, Fixed)
-    }
-    module, draw = copy.deepcopy(module, fixed), torch.Generator().manual_seed(0)
+    module = with_plain_convs(module) if is_whole else copy.deepcopy(module)
+    draw = torch.Generator().manual_seed(0)
     every = [layer for layer in module.modules() if isinstance(layer, nn.Conv2d)]
     chosen = every if is_whole else _chosen(module)
     seen: dict[nn.Module, _Observer] = {layer: _Observer(draw) for layer in chosen}

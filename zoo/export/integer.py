@@ -92,9 +92,19 @@ class Ranges:
         return found
 
 
+def _traced(module: nn.Module) -> fx.GraphModule:
+    return fx.GraphModule(module, fx.Tracer(autowrap_functions=(within,)).trace(module))
+
+
+def named_ranges(module: nn.Module, ranges: dict[str, Range]) -> Ranges:
+    traced = _traced(module)
+    nodes = {node.name: node for node in traced.graph.nodes}
+    return Ranges(traced, {nodes[name]: ends for name, ends in ranges.items()})
+
+
 @torch.no_grad()
 def choose_ranges(module: nn.Module, calibration: Sequence[Inputs], contract: Contract) -> Ranges:
-    traced = fx.GraphModule(module, fx.Tracer(autowrap_functions=(within,)).trace(module))
+    traced = _traced(module)
     recorder = _Recorder(traced)
     for inputs in calibration:
         recorder.run(torch.from_numpy(inputs[0]))

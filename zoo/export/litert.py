@@ -7,40 +7,17 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from torch import Tensor, nn
-from torch.overrides import TorchFunctionMode
 
 from ..errors import ExportError, require
-from ..nets.base import relu6
 from ..registry.identity import METADATA_KEY
 from .int8 import Plan, Range
 from .job import Job
+from .litert_quirks import ForLiteRT
 from .samples import probes
 
 LEVELS, INTEGERS = 127, "int8"
 # Where LiteRT's layouts keep PyTorch's axes.
 _TORCH_ORDER = {"CONV_2D": (0, 3, 1, 2), "DEPTHWISE_CONV_2D": (3, 0, 1, 2)}
-
-
-class _Rewrites(TorchFunctionMode):
-    def __torch_function__(
-        self, function: Any, types: Any, args: Any = (), kwargs: Any = None
-    ) -> Any:
-        if function is Tensor.__rsub__:  # the converter turns `1 − x` into `x − 1`
-            return args[0] * -1 + args[1]
-        if function is Tensor.clamp and args[1:] == (0, 1):  # RELU_0_TO_1, which the GPU lacks
-            return relu6(args[0] * 6) * (1 / 6)
-        return function(*args, **(kwargs or {}))
-
-
-class _ForLiteRT(nn.Module):
-    def __init__(self, net: nn.Module) -> None:
-        super().__init__()
-        self.net = net
-
-    def forward(self, *args: Tensor) -> Tensor:
-        with _Rewrites():
-            return self.net(*args)
 
 
 def _to_fp16(quantizer: Any) -> dict[str, Any]:
@@ -111,7 +88,7 @@ def _ends(ends: Range, rank: int = 4) -> dict[str, np.ndarray]:
 
 def convert(job: Job, path: Path) -> None:
     converter = require("litert_torch", "litert")
-    converter.convert(_ForLiteRT(job.module).eval(), job.example()).export(str(path))
+    converter.convert(ForLiteRT(job.module).eval(), job.example()).export(str(path))
     if job.info.precision != "fp32":
         content = path.read_bytes()
         quantizer = require("ai_edge_quantizer.quantizer", "litert").Quantizer(content)

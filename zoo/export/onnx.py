@@ -52,6 +52,31 @@ def simplified(job: Job) -> onnx.ModelProto:
     return model
 
 
+def _unfusable(model: onnx.ModelProto) -> None:
+    """OpenCV fuses a sum into the convolution before it, and then can't broadcast. A Reshape keeps them apart."""
+    graph = model.graph
+    sides = {
+        each.name: [side.dim_value for side in each.type.tensor_type.shape.dim[2:]]
+        for each in graph.value_info
+    }
+    convolved, nodes = {node.output[0] for node in graph.node if node.op_type == "Conv"}, []
+    for node in graph.node:
+        if node.op_type == "Add" and [sides.get(name) for name in node.input].count([1, 1]) == 1:
+            for index, name in enumerate(node.input):
+                if name in convolved:
+                    node.input[index] = f"{node.output[0]}.{index}"
+                    nodes.append(
+                        onnx.helper.make_node("Reshape", [name, "same"], [node.input[index]])
+                    )
+        nodes.append(node)
+    if len(nodes) > len(graph.node):
+        graph.initializer.append(
+            onnx.helper.make_tensor("same", onnx.TensorProto.INT64, [4], [0] * 4)
+        )
+        graph.ClearField("node")
+        graph.node.extend(nodes)
+
+
 def write(model: onnx.ModelProto, job: Job, path: Path) -> None:
     onnx.helper.set_model_props(model, {METADATA_KEY: job.info.to_json()})
     path.write_bytes(model.SerializeToString())
@@ -59,6 +84,8 @@ def write(model: onnx.ModelProto, job: Job, path: Path) -> None:
 
 def convert(job: Job, path: Path) -> None:
     model = simplified(job)
+    if job.info.size and job.reader == "cpu" and job.info.io != "core":
+        _unfusable(model)
     if job.opset < OPSET:
         model = onnx_opset.lowered(model, job.opset)
     if job.info.grids:

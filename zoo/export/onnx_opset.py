@@ -30,6 +30,9 @@ def lowered(model: onnx.ModelProto, opset: int) -> onnx.ModelProto:
             kept.append(helper.make_attribute("axes", axes.tolist()))
         node.ClearField("attribute")
         node.attribute.extend(kept)
+    used = {name for node in model.graph.node for name in node.input}
+    model.graph.ClearField("initializer")
+    model.graph.initializer.extend(tensor for name, tensor in constants.items() if name in used)
     model.ClearField("opset_import")
     model.opset_import.append(helper.make_opsetid("", opset))
     model.ir_version = helper.find_min_ir_version_for(model.opset_import)

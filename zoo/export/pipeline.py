@@ -20,7 +20,7 @@ from ..nets import Network, as_network, lower
 from ..nets.interfaces import with_interface
 from ..runtimes import FORMATS, Format, GraphInfo, coreml, format_of
 from ..runtimes.graph import Grid
-from . import int8, integer, parity
+from . import int8, integer, parity, tuned
 from .cost import cost_of, count
 from .job import OPSET, Job, Reader
 from .onnx_opset import NEWEST, OLDEST
@@ -118,8 +118,12 @@ def _job(
             info.identity.strategy.contract,
         )
         module = lowered.integer_core().eval().requires_grad_(False)
+        known = tuned.load_into(module, net)
         plan = int8.plan(module, inputs, levels, is_whole=True)
-        plan = replace(plan, ranges=integer.choose_ranges(plan.module, inputs, contract))
+        if known:
+            plan = replace(plan, ranges=integer.named_ranges(plan.module, known))
+        else:
+            plan = replace(plan, ranges=integer.choose_ranges(plan.module, inputs, contract))
         if kind := converter.INTEGERS:
             first, last = (
                 Grid.spanning(end.range, kind) for end in (contract.input, contract.output)

@@ -39,7 +39,9 @@ def export_web(net: Network, folder: Path, overwrite: bool = False) -> Report:
     contents["runtime.gzip"] = gzip.compress(contents.pop(_WASM), 6, mtime=0)
     _guard(folder, contents, overwrite)
     contents |= pages
-    report = export(net, folder / "model.onnx", core=net.identity.options.has_edge_core, overwrite=overwrite)
+    report = export(
+        net, folder / "model.onnx", core=net.identity.options.has_edge_core, overwrite=overwrite
+    )
     for name, data in contents.items():
         write_bytes(folder / name, data)
     return replace(report, files=[page], bytes=report.bytes + sum(map(len, contents.values())))

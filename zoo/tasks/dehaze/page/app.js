@@ -41,7 +41,8 @@ async function startWorker() {
   });
   const wanted = new URLSearchParams(location.search).get("backend");
   try {
-    return { ask, ...await ask("start", { base: document.baseURI, wanted }) };
+    await ask("start", { base: document.baseURI, wanted });
+    return { ask };
   } catch (error) {
     worker.terminate();
     throw error;
@@ -90,7 +91,7 @@ function begin(text) {
   video.srcObject = null;
   video.removeAttribute("src");
   video.load();
-  element("stop").hidden = save.hidden = true;
+  element("stop").hidden = element("credit").hidden = save.hidden = true;
   photo = null;
   withdrawResult();
   say(text, "busy");
@@ -110,10 +111,10 @@ function fail(mine, subject, error) {
 async function openPhoto(file) {
   const mine = begin(`Working on ${shortName(file.name)}…`);
   try {
-    const { ask, backend } = await engine();
+    const { ask } = await engine();
     if (mine !== turn) return;
     const started = performance.now();
-    const { before, after, width, height } = await ask("open", { file, strength: strength() });
+    const { before, after, width, height, backend } = await ask("open", { file, strength: strength() });
     if (mine !== turn) return;
     draw("before", before);
     draw("after", after);
@@ -164,7 +165,7 @@ const CAMERA_TROUBLE = {
 async function play(subject, connect) {
   const mine = begin(`Starting ${subject}…`);
   try {
-    const { ask, backend } = await engine();
+    const { ask } = await engine();
     await connect(mine);
     if (mine !== turn) return;
     await video.play();
@@ -175,7 +176,7 @@ async function play(subject, connect) {
       await new Promise(requestAnimationFrame);
       if (video.readyState < video.HAVE_CURRENT_DATA) continue;
       const frame = await createImageBitmap(video);
-      const { before, after } = await ask("frame", { frame, side: LIVE_SIDE, strength: strength(), isFirst }, [frame]);
+      const { before, after, backend } = await ask("frame", { frame, side: LIVE_SIDE, strength: strength(), isFirst }, [frame]);
       if (mine !== turn) return;
       draw("before", before);
       draw("after", after);
@@ -214,8 +215,11 @@ element("file").onchange = ({ target }) => {
 element("sample").onclick = async () => {
   const mine = begin("Fetching the sample…");
   const response = await fetch("sample.jpg").catch(() => null);
-  if (!response?.ok) fail(mine, "the sample", new Error("it did not download. Check the connection."));
-  else if (mine === turn) openPhoto(new File([await response.blob()], "sample.jpg", { type: "image/jpeg" }));
+  const blob = response?.ok && await response.blob().catch(() => null);
+  if (!blob) fail(mine, "the sample", new Error("it did not download. Check the connection."));
+  if (mine !== turn) return;
+  openPhoto(new File([blob], "sample.jpg", { type: "image/jpeg" }));
+  element("credit").hidden = false;
 };
 element("camera").onclick = () => play("the camera", connectCamera);
 element("stop").onclick = () => {

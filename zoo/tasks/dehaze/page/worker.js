@@ -2,8 +2,10 @@
 
 const PREVIEW_SIDE = 1600;
 const MOST_PIXELS = { core: 65e6, whole: 30e6 }; // what a phone's memory, and WebAssembly's, hold
+let unproven; // a session on WebGPU, until it has agreed with WebAssembly
 let ort, session, side; // `side` is the guide's, if the model is a core
 let held; // the photo: `before` and `after`, at full size and for the preview
+let backend = "WebAssembly";
 let last; // the frame before
 
 async function download(base, name) {
@@ -26,15 +28,24 @@ async function start({ base, wanted }) {
   const adapter = wanted === "wasm" ? null : await navigator.gpu?.requestAdapter();
   // A software adapter is far slower than WebAssembly.
   const useGpu = Boolean(adapter) && (wanted === "webgpu" || !adapter.info?.isFallbackAdapter);
-  session = await ort.InferenceSession.create(model, { executionProviders: useGpu ? ["webgpu", "wasm"] : ["wasm"] });
+  session = await ort.InferenceSession.create(model, { executionProviders: ["wasm"] });
+  // With channels last, its convolution of six channels is wrong.
+  const onGpu = { executionProviders: [{ name: "webgpu", preferredLayout: "NCHW" }, "wasm"] };
+  unproven = useGpu && await ort.InferenceSession.create(model, onGpu).catch(() => null);
   side = session.inputNames[0] === "guide" ? session.inputMetadata[0].shape[1] : 0;
-  return { backend: useGpu ? "WebGPU" : "WebAssembly" };
+  return {};
 }
 
 async function run(values, shape) {
-  const results = await session.run({ [session.inputNames[0]]: new ort.Tensor("float32", values, shape) });
-  const { data } = results[session.outputNames[0]];
+  const feed = { [session.inputNames[0]]: new ort.Tensor("float32", values, shape) };
+  const on = async (each) => (await each.run(feed))[each.outputNames[0]].data;
+  const data = await on(session);
   if (Number.isNaN(data[0])) throw new Error("the network gave no valid result. Add ?backend=wasm to the address.");
+  if (unproven && data.some(Boolean)) { // a clear photo's maps are all zero, and prove nothing
+    const other = await on(unproven).catch(() => null);
+    if (other?.every((x, i) => Math.abs(x - data[i]) < 0.004)) [session, backend] = [unproven, "WebGPU"];
+    unproven = null;
+  }
   return data;
 }
 
@@ -113,7 +124,7 @@ const JOBS = { start, open, preview, encode, frame };
 let queue = Promise.resolve(); // answers keep the order of the questions
 onmessage = ({ data }) => {
   queue = queue.then(() => JOBS[data.job](data)).then(
-    (answer) => postMessage(answer, Object.values(answer).filter((x) => x instanceof ImageBitmap)),
+    (answer) => postMessage({ ...answer, backend }, Object.values(answer).filter((x) => x instanceof ImageBitmap)),
     (error) => postMessage({ error: error instanceof RangeError ? "there is too little memory for it. Shrink it." : `${error.message ?? error}` }),
   );
 };

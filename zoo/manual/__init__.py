@@ -1,0 +1,5 @@
+"""The manual's generated parts."""
+
+from .pages import pages
+
+__all__ = ["pages"]
