@@ -12,9 +12,9 @@ import zoo
 from zoo.errors import UnavailableError
 from zoo.export import export
 from zoo.media.photos import pillow, read_photo
-from zoo.registry import ARCHITECTURES, resolve
+from zoo.registry import resolve
 from zoo.restore.cache import cache_path
-from zoo.restore.sessions import fastest_runtime
+from zoo.restore.fastest import candidates
 from zoo.runtimes import openvino
 
 
@@ -76,7 +76,7 @@ def test_a_damaged_cache_is_rebuilt_without_torch_meeting_ncnn(tmp_path, monkeyp
 def test_macos_keeps_ncnn_from_torch(monkeypatch):
     zoo.load("svc_lite", "ncnn")
     monkeypatch.setattr(sys, "platform", "darwin")
-    assert fastest_runtime(ARCHITECTURES["svc_lite"], "fp32", "cpu") != "ncnn"
+    assert ("ncnn", "fp32") not in candidates(resolve("rb"), "auto", "fp32")
     with pytest.raises(UnavailableError, match="share a process with torch"):
         zoo.load("svc_lite", "ncnn")
 

@@ -10,7 +10,7 @@ from zoo.errors import InputError, OutputError
 from zoo.media.pixels import from_unit, to_unit
 from zoo.restore.photos import PhotoRestorer
 from zoo.strategies import tiles
-from zoo.tasks.hdr.measure import SingleExposureError
+from zoo.tasks.hdr.measure import WrongKindError
 from zoo.tasks.hdr.sensor import BAYER_ORDERS, Layout
 
 
@@ -111,7 +111,7 @@ def test_measured_ratio(ratio):
 
 
 def test_frames_that_cannot_be_measured():
-    with pytest.raises(SingleExposureError):
+    with pytest.raises(WrongKindError):
         zoo.measure_exposure(expose(scene(), ratio=1))
     for level in (0, 1):
         with pytest.raises(InputError, match="too little"):

@@ -16,7 +16,7 @@ LAYERS = (
 
 losses = []
 for step, loss in enumerate(
-    tune("dehaze_lite", Path(sys.argv[1]), int((*sys.argv, 2500)[2]), LAYERS), 1
+    tune("dehaze_lite", Path(sys.argv[1]), int((*sys.argv, 1200)[2]), LAYERS), 1
 ):
     losses.append(loss)
     if step % 100 == 0:

@@ -33,6 +33,10 @@ class Network(nn.Module):
         """The part between the strategy's host ends."""
         return self
 
+    def on_levels(self, photo: Tensor) -> Tensor:
+        """A photo in 0–255 → its result plus a half, in 0–255.5, so that cutting the fraction off rounds it."""
+        return self(photo * (1 / 255)) * 255 + 0.5
+
     def integer_core(self) -> nn.Module:
         """An edge core, arranged to lose the least in 8 bits."""
         return self.core()

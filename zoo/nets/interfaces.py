@@ -9,13 +9,17 @@ from .base import Network
 class Bytes(nn.Module):
     """`N×H×W×3` uint8 in and out, as cameras deliver frames."""
 
-    def __init__(self, net: nn.Module) -> None:
+    def __init__(self, net: Network) -> None:
         super().__init__()
         self.net = net
 
     def forward(self, photo: Tensor) -> Tensor:
-        clear = self.net(photo.permute(0, 3, 1, 2).float() * (1 / 255))
-        return (clear * 255).round().to(torch.uint8).permute(0, 2, 3, 1)
+        # With the pixels in one axis, ONNX Runtime leaves the transposes on the bytes. Otherwise it
+        # moves the floats' arithmetic to channels last, where broadcasting is slow.
+        count, height, width, _ = photo.shape
+        planes = photo.flatten(1, 2).transpose(1, 2).reshape(count, 3, height, width)
+        levels = self.net.on_levels(planes.float()).to(torch.uint8)
+        return levels.flatten(2).transpose(1, 2).reshape(count, height, width, 3)
 
 
 def with_interface(net: Network, io: str) -> nn.Module:

@@ -141,13 +141,13 @@ _ROWS = (
     ),
     _bundled(
         "svc_lite.v2",
-        sha256="4b794de927496beb4a946e092463e0c966984e36b019bef1aa451eb835cee1ba",
+        sha256="2616f15d542e85c15b166c000025fe037fa71ae213872610e8efe7e94b85ad0e",
         options=SvcLiteOptions(),
         graphs=("fp32", "int8"),
         data=_RADIANCE_MAPS,
         training=(
             "recipe `svc_lite`, which starts from `svc_lite.v1`: 24,000 steps on one Zen 5 core, then 24,000 with "
-            "`flaws` 0.12, `vary` 0.3 and a rate of 5e-4"
+            "`flaws` 0.12, `vary` 0.3 and a rate of 5e-4, then 20,000 with 0.06, 0.25 and 4e-4"
         ),
         limits=f"{_SIMULATED} Where the long rows are blurred or shifted, it leans on the short ones, and is softer and noisier.",
     ),

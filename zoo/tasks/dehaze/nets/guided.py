@@ -101,5 +101,11 @@ class GuidedNet(Network):
         clear = photo * resize(gain, height, width) + resize(offset, height, width)
         return clear if self.training else clear.clamp(0, 1)
 
+    def on_levels(self, photo: Tensor) -> Tensor:
+        # The scaling is done on the small maps, not on every pixel.
+        gain, offset = self.maps(self.guide(photo) * (1 / 255))
+        size = photo.shape[-2:]
+        return (photo * resize(gain, *size) + resize(offset * 255 + 0.5, *size)).clamp(0, 255)
+
     def forward(self, photo: Tensor) -> Tensor:
         return self.apply_maps(photo, *self.maps(self.guide(photo)))

@@ -1,7 +1,7 @@
 """`dehaze_lite`'s core with its sums and products in the order that suits 8 bits.
 
 Thick haze leaves a few levels of detail, and each rounding of that is amplified many times. So detail is
-taken from the guide's own integers, and scaled once. Only around lamps does that differ from the float core.
+taken from the guide's own integers, and scaled once. That, and a plainer way to enlarge the local mean, differ slightly from the float core.
 """
 
 import copy
@@ -11,11 +11,10 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from ....nets.base import Fixed, relu6, within
+from ....nets.base import Fixed, relu6, rescale, within
 from ....strategies.guided import GAIN_SCALE
-from .lite import WHITE, DehazeLite, halved, local_mean, mix, share_for
+from .lite import WHITE, DehazeLite, filled_cells, halved, mix, share_for
 
-LEVELS = (-128 / 255, 127 / 255)  # steps that are the guide's own
 USUAL = 2.0  # the most exposure that a scene by day gets; what dim ones need more has coarser steps
 VEIL, SHIFT, COLOURS, CONTRAST, TEXTURE, SHARPNESS = 0, 1, 4, 13, 14, 15  # the head's channels
 
@@ -24,6 +23,29 @@ def _then(layer: Any, matrix: Tensor, bias: float = 0.0) -> nn.Conv2d:
     """A 1×1 convolution that gives `matrix` times `layer`'s outputs."""
     weight = matrix @ layer.weight.detach().flatten(1)
     return Fixed(weight[..., None, None], matrix @ layer.bias.detach() + bias).as_conv()
+
+
+class Cells(nn.Module):
+    """The means of 16×16 pixels. A pool's results are often halves, which runtimes round up; on other grids they are not."""
+
+    def __init__(self, *tops: float) -> None:
+        super().__init__()
+        self.tops = tops
+        self.halve = nn.Conv2d(3, 3, 2, 2, groups=3, device="meta")
+        self.halve.weight = nn.Parameter(torch.full((3, 1, 2, 2), 0.25), False)
+        self.halve.bias = nn.Parameter(torch.zeros(3), False)
+
+    def forward(self, x: Tensor) -> Tensor:
+        for top in self.tops:
+            x = within(self.halve(x), 0.0, top)
+        return x
+
+
+def _detail(part: Tensor, lit: Tensor, cells: Cells, most: float) -> Tensor:
+    # Two steps, not four, since each one rounds. Accelerators enlarge by at most eight.
+    mean = rescale(rescale(filled_cells(cells(within(part * lit, 0.0, cells.tops[-1])), lit), 2), 8)
+    ends = -most * 256 / 255, most * 254 / 255  # with steps that divide the guide's own
+    return within(within(part - mean, *ends) * lit, *ends)
 
 
 class IntegerCore(nn.Module):
@@ -43,6 +65,8 @@ class IntegerCore(nn.Module):
         self.boosted = _then(head, rows[[CONTRAST]] + rows[TEXTURE])
         self.spread, self.gather = mix(same.repeat_interleave(3, 0) / 4), mix(same.repeat(1, 3))
         self.grey = mix(torch.ones(3, 1))
+        self.near, self.far = Cells(0.259, 0.253, 0.265, 0.25), Cells(1.0, 1.0, 1.0, 1.0)
+        self.rises = Cells(0.37, 0.31, 0.23, 0.17)
         del net.head, net.exposure
 
     def forward(self, guide: Tensor) -> Tensor:
@@ -56,13 +80,18 @@ class IntegerCore(nn.Module):
 
         scene = relu6(exposed(guide, 0.0, 1.5) * 4) * 0.25
         lit = self.grey(net.lit_share(scene))
-        detail = within(within(guide - local_mean(guide, lit), *LEVELS) * lit, *LEVELS)
-        boost = net.gain_for(within(F.relu(exposed(detail, 0.0, 0.4)), 0.0, 0.4))
-        detail = (
-            relu6(exposed(within(detail * self.grey(boost), -1.0, 1.0), -1.0, 1.0) * 3 + 3)
-            * (4 / 3)
-            - 4
+        # Thick haze lies within a quarter of the range, and that part gets steps four times as fine.
+        floor = within(
+            F.relu(within(guide.mean((2, 3), keepdim=True), 0.0, 1.0) - 32 / 255), 0.0, 1.0
         )
+        near = within(relu6((guide - floor) * 24) * (1 / 24), 0.0, 0.25)
+        far = within(guide - near, 0.0, 1.0)
+        fine, coarse = _detail(near, lit, self.near, 0.25), _detail(far, lit, self.far, 0.5)
+        boost = net.gain_for(self.rises(within(F.relu(exposed(fine + coarse, 0.0, 0.4)), 0.0, 0.4)))
+        boosts = self.grey(boost)
+        scaled = [within(part * boosts, -1.0, 1.0) for part in (fine, coarse)]
+        detail = exposed(within(scaled[0] + scaled[1], -1.0, 1.0), -1.0, 1.0)
+        detail = relu6(detail * 3 + 3) * (4 / 3) - 4
         x = torch.cat([scene * (1 / 0.225) - 2, detail], dim=1)
 
         features, centred = net.encoder(x), light * 4 - 3

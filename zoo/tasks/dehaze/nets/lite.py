@@ -31,13 +31,13 @@ def doubled(x: Tensor, times: int) -> Tensor:
     return x
 
 
-def local_mean(scene: Tensor, lit: Tensor) -> Tensor:
-    """What is black counts as its surroundings."""
-    cells, less = halved(scene * lit, 4), halved(lit, 4) - 1
+def filled_cells(cells: Tensor, lit: Tensor) -> Tensor:
+    """`cells` are the means of what is lit. What is black counts as its surroundings."""
+    less = halved(lit, 4) - 1
     filled = cells - less * cells.mean((2, 3), keepdim=True)
     for _ in range(2):
         filled = cells - less * doubled(halved(filled, 1), 1)
-    return doubled(filled, 4)
+    return filled
 
 
 def share_for(odds: Tensor) -> Tensor:
@@ -112,18 +112,17 @@ class DehazeLite(GuidedNet):
         return relu6(self.lit(scene)) * (1 / 6)
 
     def gain_for(self, rise: Tensor) -> Tensor:
-        """What brings detail to a usual size, from its part above zero."""
-        activity = self.activity(halved(rise, 4))
-        return doubled(self.boost(doubled(activity, 2)), 2) * 0.25
+        """What brings detail to a usual size, from the cells' means of its part above zero."""
+        return doubled(self.boost(doubled(self.activity(rise), 2)), 2) * 0.25
 
     def changes(self, guide: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         """The gain less 1 that finer detail gets, the guide's own change, and the judge's log odds."""
         light = self.light(halved(guide, 4))
         scene = relu6(guide * (self.exposure(light) * (WHITE * 4))) * 0.25
         lit = self.lit_share(scene)
-        detail = (scene - local_mean(scene, lit)) * lit
+        detail = (scene - doubled(filled_cells(halved(scene * lit, 4), lit), 4)) * lit
         # Thick haze leaves a few levels of contrast; scaled up, it looks like any other scene.
-        boost = self.gain_for(F.relu(detail))
+        boost = self.gain_for(halved(F.relu(detail), 4))
         detail = relu6(detail * boost * 3 + 3) * (1 / 3) - 1
         x = torch.cat([scene * (1 / 0.225) - 2, detail * 4], dim=1)
 
