@@ -76,7 +76,7 @@ def test_models_and_baselines_share_the_command(tmp_path, cli):
     ],
 )
 def test_published_scores_reproduce(model, folder, column, data, cli):
-    assert mean(cli, model, data / folder) == pytest.approx(
+    assert mean(cli, model, data / folder, "--runtime", "onnx") == pytest.approx(
         published_scores()[model][column], rel=1e-3
     )
 
@@ -101,14 +101,16 @@ def test_bench(tmp_path, cli):
     )
     record = json.loads(done.out)
     (row,) = record["results"]
-    assert (row["size"], row["parameters"], row["macs"] // (24 * 32)) == ([24, 32], 314_840, 20_096)
+    assert (row["size"], row["parameters"], row["macs"] // (24 * 32)) == ([24, 32], 396_512, 26_178)
     assert min(row["median_ms"], row["file_bytes"]) > 0
     assert "not bf16" in record["not_run"][0]
     assert read_photo(tmp_path / "a.png").colour.std() > 0
 
 
 def test_bench_compares_untrained_weights_with_baselines(cli):
-    heading, row = cli("bench", "rb", "--untrained", "--size", "16x16").out.splitlines()
+    heading, row = cli(
+        "bench", "rb", "--untrained", "--size", "16x16", "--runtime", "onnx"
+    ).out.splitlines()
     assert "× eager" in heading
     assert row.split()[0] == "rb.untrained"
     assert min(map(float, row.split()[-2:])) > 0
@@ -120,4 +122,4 @@ def test_demo(tmp_path, cli):
         before, _, after = line.split()[4:7]
         assert float(after) > float(before) + 4
         assert read_photo(tmp_path / f"{task}.jpg").colour.shape == (400, 1200, 3)
-    assert len(cli("list").out.splitlines()) == 12
+    assert len(cli("list").out.splitlines()) == 13

@@ -101,7 +101,7 @@ def test_a_wrong_graph_fails_and_leaves_the_old_file(factor, tmp_path, monkeypat
     (tmp_path / "m.onnx").write_text("old")
     with pytest.raises(ExportError, match=r"differs from PyTorch|not finite"):
         export(
-            zoo.create("svc_lite", False, blocks=1),
+            zoo.create("svc_lite.v1", False, blocks=1),
             tmp_path / "m.onnx",
             size=(16, 16),
             overwrite=True,
@@ -244,7 +244,7 @@ def test_the_script_marks_untrained_weights(tmp_path):
         cwd=tmp_path,
     )
     assert "svc_lite.untrained" in done.stdout
-    assert done.stderr == ""
+    assert len(done.stderr.splitlines()) == 1  # ours, and no converter's
     assert zoo.load(tmp_path / "m.onnx").info.identity.tag == "untrained"
 
 
@@ -262,7 +262,7 @@ def test_a_missing_extra_says_how_to_install_it(tmp_path):
 
 def test_ncnn_takes_read_only_arrays():
     session = zoo.load("svc_lite", "ncnn").session
-    inputs = expose(scene((300, 300)))[None, None], np.float32([16])
+    inputs = [np.full((1, 75, 75, 32), 0.25, np.float32)]
     expected = session(*inputs)
     for array in inputs:
         array.flags.writeable = False

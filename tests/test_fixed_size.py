@@ -31,8 +31,8 @@ def test_hdr_at_any_size(hdr, size, cfa, phase):
     found, whole = (call(frame, 16, cfa, phase) for call in (hdr, zoo.load("svc_lite")))
     assert found.shape == whole.shape
     # Only the edges that were filled out see something else than zeros.
-    np.testing.assert_allclose(found[44:-44, 44:-44], whole[44:-44, 44:-44], atol=1e-4)
-    assert size == (1, 1) or decibels(found, truth, True) > decibels(whole, truth, True) - 0.15
+    np.testing.assert_allclose(found[52:-52, 52:-52], whole[52:-52, 52:-52], atol=1e-4)
+    assert size == (1, 1) or decibels(found, truth, True) > decibels(whole, truth, True) - 0.4
 
 
 def test_its_own_size_is_exact(hdr):

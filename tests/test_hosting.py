@@ -11,7 +11,7 @@ from helpers import ROOT, expose, hazy_bytes, python, save, scene, without
 import zoo
 from zoo.errors import UnavailableError
 from zoo.export import export
-from zoo.media.photos import pillow, read_photo
+from zoo.media.photos import pillow
 from zoo.registry import resolve
 from zoo.restore.cache import cache_path
 from zoo.restore.fastest import candidates
@@ -98,7 +98,7 @@ def test_a_network_from_torch_hub_is_lowered():
 @pytest.mark.parametrize(
     ("package", "arguments"),
     [
-        ("torch", ["bench", "svc_lite"]),
+        ("torch", ["bench", "dmshn"]),
         ("torch", ["demo"]),
         ("rawpy", ["hdr", "a.dng", "-o", "out"]),
         ("OpenEXR", ["simulate", "a.exr", "-o", "out"]),
@@ -125,8 +125,8 @@ def test_our_own_bug_does_not_blame_the_file(tmp_path, cli, monkeypatch):
     assert "damaged" not in line
 
 
-def test_pillows_own_size_limit_is_not_ours(tmp_path, monkeypatch):
+def test_pillows_own_size_limit_is_not_ours(tmp_path, monkeypatch, cli):
     photo = hazy_bytes()
     monkeypatch.setattr("PIL.Image.MAX_IMAGE_PIXELS", 100)
     for name in ("a.jpg", "a.png", "a.tif", "a.avif"):
-        assert read_photo(save(tmp_path / name, photo)).colour.shape == (96, 128, 3)
+        assert "Wrote 1" in cli("dehaze", save(tmp_path / name, photo)).err

@@ -19,7 +19,7 @@ def published():
     hub = Hub()
     with serving(hub.handler) as url:
         env = {"HF_ENDPOINT": url, "HF_HUB_OFFLINE": 0, "HF_HUB_DISABLE_XET": 1, "HF_TOKEN": TOKEN}
-        python("-m", "zoo", "publish", "svc_lite", "me/hdr", **env)
+        python("-m", "zoo", "publish", "svc_lite", "me/hdr", "--tag", "v1", **env)
         yield SimpleNamespace(hub=hub, env=env)
 
 

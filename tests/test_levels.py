@@ -103,7 +103,7 @@ def test_a_bright_flat_wall_is_no_clip():
 def test_stuck_pixels_are_gone(value, restored):
     frame = recorded(RAMP)
     clean = restored(frame)
-    for index, column in enumerate(range(40, 200, 13) if value == WHITE else range(150, 420, 21)):
+    for index, column in enumerate(range(40, 180, 13) if value == WHITE else range(150, 420, 21)):
         frame[20 + index * 3, column] = value
     assert np.abs(np.log((restored(frame) + 2e-3) / (clean + 2e-3))).max() < 0.3
 

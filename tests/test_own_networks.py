@@ -248,7 +248,7 @@ def test_a_plain_state_dict_for_our_names(name, tmp_path):
 def test_a_plain_state_dict_is_exported_for_load(tmp_path):
     torch.save(zoo.create("svc_lite.v1").state_dict(), tmp_path / "w.pth")
     frame = expose(scene())
-    found = zoo.load("svc_lite", weights=tmp_path / "w.pth")(frame)
+    found = zoo.load("svc_lite", "onnx", weights=tmp_path / "w.pth")(frame)
     np.testing.assert_allclose(found, in_torch(zoo.create("svc_lite.v1"), frame), atol=1e-4)
 
 

@@ -60,7 +60,7 @@ def test_onnx_runtime_runs_int8_in_integers(name, tmp_path):
     options.optimized_model_filepath = str(tmp_path / "fused.onnx")
     onnxruntime.InferenceSession(tmp_path / "m.onnx", options)
     kinds = [node.op_type for node in onnx.load(tmp_path / "fused.onnx").graph.node]
-    assert kinds.count("QLinearConv") == {"svc_lite": 8, "dehaze_lite": 30}[name]
+    assert kinds.count("QLinearConv") == {"svc_lite": 10, "dehaze_lite": 30}[name]
 
 
 def smooth(seed):
@@ -128,7 +128,7 @@ def test_half_precision_survives_extremes(name, precision):
 
 def test_float_is_never_labelled_int8(tmp_path, monkeypatch):
     net = zoo.create("svc_lite", pretrained=False, blocks=1)
-    net.blocks = torch.nn.Identity()
+    net.body.blocks = torch.nn.Identity()
     with pytest.raises(ExportError, match="no residual branch"):
         export(net, tmp_path / "m.onnx", precision="int8")
 
@@ -141,6 +141,6 @@ def test_float_is_never_labelled_int8(tmp_path, monkeypatch):
 
     monkeypatch.setattr(int8, "plan", with_a_stray_layer)
     for name in ("m.onnx", "m.param"):
-        with pytest.raises(ExportError, match="1 of the 9 layers"):
+        with pytest.raises(ExportError, match="1 of the 11 layers"):
             export(zoo.create("svc_lite"), tmp_path / name, precision="int8")
     assert not list(tmp_path.iterdir())

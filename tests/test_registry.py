@@ -101,7 +101,7 @@ def test_saved_weights_keep_their_options(tmp_path):
     [
         (lambda tensors, record: tensors.popitem(), "missing, extra or misshapen"),
         (lambda tensors, record: tensors.update(extra=torch.ones(1)), "such as extra"),
-        (lambda tensors, record: tensors["stem.bias"].fill_(torch.nan), "not finite"),
+        (lambda tensors, record: tensors["body.stem.bias"].fill_(torch.nan), "not finite"),
         (lambda tensors, record: record["options"].pop("width"), "width is not stated"),
         (lambda tensors, record: record.update(format=2), "newer"),
         (lambda tensors, record: record.clear(), "does not state"),

@@ -120,7 +120,7 @@ def test_frames_that_cannot_be_measured():
 
 @pytest.mark.parametrize("name", ["svc_lite", "svc_egb"])
 def test_tiled_hdr_equals_whole(name):
-    restore, frame = zoo.load(name), expose(scene((215, 199)), "GBRG", 2)
+    restore, frame = zoo.load(name, "onnx"), expose(scene((215, 199)), "GBRG", 2)
     whole = restore(frame, cfa="GBRG", phase=2)
     restore.limits = (0, 1000)
     assert all(len(spans) > 1 for spans in tiles.plan((215, 199), restore.limits, 40))

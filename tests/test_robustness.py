@@ -117,7 +117,7 @@ def test_the_core_has_only_what_accelerators_take():
     graph = onnx.load(cached_graph(resolve("dehaze_lite"), "onnx", "fp32")).graph
     assert {node.op_type for node in graph.node} <= {
         "Conv", "Relu", "Clip", "Add", "Sub", "Mul", "Concat", "Split", "Slice",
-        "AveragePool", "MaxPool", "ReduceMean", "Resize",
+        "AveragePool", "MaxPool", "ReduceMean", "Resize", "Transpose",
     }  # fmt: skip
     kernels = [
         a.ints

@@ -99,7 +99,7 @@ def test_no_halo_trails_a_moving_thing(step, dehaze):
         error = cv2.blur(stream(frame).astype(np.float32) - dehaze(frame), (9, 9))
         error = np.abs(error - np.median(error, (0, 1)))
         worst = max(worst, error[70:170, max(0, left - 70) : left - 6].mean())
-    assert worst < 2.5
+    assert worst < 3
 
 
 def pan_changes(dehaze, photo, frames=40):

@@ -67,7 +67,7 @@ def test_every_model_has_its_recipes():
     recipes = {name: load_recipe(name) for name in recipe_files()}
     for name in zoo.list_models():
         assert recipes[name].model == name
-        assert "lite" in name or recipes[f"paper_{name}"].model == name
+        assert zoo.ARCHITECTURES[name].stands_in_for or recipes[f"paper_{name}"].model == name
 
 
 @pytest.mark.parametrize(

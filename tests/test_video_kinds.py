@@ -9,7 +9,7 @@ import pytest
 import readers
 from helpers import hazy_bytes, save
 
-from zoo.media.video import matroska, transform_video
+from zoo.media.video import Encoding, Process, matroska, transform_video
 
 COLOUR = (128, 144, 160)
 
@@ -260,7 +260,13 @@ def test_hdr_stays_hdr(transfer, name, tmp_path, unchanged):
         "",
     )
     told = []
-    transform_video(source, path, lambda cicp: told.append(cicp) or (lambda rgb, alpha: rgb), int)
+    transform_video(
+        source,
+        path,
+        lambda cicp: told.append(cicp) or Process(None, lambda rgb, alpha: rgb),
+        int,
+        Encoding(),
+    )
     assert [(cicp.primaries, cicp.transfer) for cicp in told] == [(9, transfer)]
 
 

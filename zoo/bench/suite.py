@@ -3,6 +3,7 @@
 import json
 import math
 import os
+import site
 import subprocess
 import sys
 import tempfile
@@ -182,6 +183,8 @@ class _Run:
         if key not in self.timings:
             # -P and the explicit path: the caller's folder may have a `zoo` of its own.
             paths = [str(Path(__file__).parents[2]), *filter(None, [os.environ.get("PYTHONPATH")])]
+            if paths[0] in site.getsitepackages():  # OpenCV's loader fails if that comes first
+                del paths[0]
             done = subprocess.run(
                 [sys.executable, "-P", "-m", "zoo.bench.worker", key],
                 env=os.environ | {"PYTHONPATH": os.pathsep.join(paths)},

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from typing import Annotated
 
 import typer
+from PIL import Image
 
 from .. import __version__
 from ..errors import ZooError, naming_missing_packages
@@ -68,6 +69,8 @@ def main(*command: str) -> None:
     news = logging.getLogger("clearshot_zoo")
     news.handlers = [Teller()]
     news.setLevel(logging.INFO)
+    # The zoo has a size limit of its own, and this process is its own too.
+    most_pixels, Image.MAX_IMAGE_PIXELS = Image.MAX_IMAGE_PIXELS, None
     # As an exception, a polite kill removes unfinished files on its way out.
     before = signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
     try:
@@ -82,5 +85,5 @@ def main(*command: str) -> None:
         )
         sys.exit(1)
     finally:
-        news.handlers = []
+        news.handlers, Image.MAX_IMAGE_PIXELS = [], most_pixels
         signal.signal(signal.SIGTERM, before)

@@ -18,7 +18,9 @@ def _option(parameter: Any) -> list[str]:
     names = (*parameter.opts, *parameter.secondary_opts) if is_option else [parameter.name.upper()]
     default = "" if parameter.default in (None, False) else f"`{parameter.default}`"
     choices = ", ".join(map(str, getattr(parameter.type, "choices", ())))
-    meaning = " ".join(filter(None, [parameter.help, choices and f"One of {choices}."]))
+    meaning = " ".join(
+        filter(None, [getattr(parameter, "help", ""), choices and f"One of {choices}."])
+    )
     return [
         ", ".join(f"`{name}`" for name in names),
         "required" if parameter.required else default,
@@ -64,5 +66,8 @@ def library() -> str:
             entries.append(_entry(name, kind.__call__))
             if hasattr(kind, "stream"):
                 entries.append(_entry(f"{name}.stream", kind.stream))
-    entries += [_entry("stream", Stream.__call__), _entry("stream.haze", Stream.haze)]
-    return "\n\n".join([*entries, _entry("stream.reset", Stream.reset)])
+    entries.append(_entry("stream", Stream.__call__))
+    public = [name for name in vars(Stream) if not name.startswith("_") and name != "restore"]
+    return "\n\n".join(
+        [*entries, *(_entry(f"stream.{name}", getattr(Stream, name)) for name in public)]
+    )

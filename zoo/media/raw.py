@@ -134,7 +134,7 @@ def develop(path: Path) -> Photo:
     with _opened(path) as (raw, tags):
         camera = _camera(raw, tags)
         gains = None if camera.balance is None else camera.balance[[0, 1, 2, 1]].tolist()
-        # Brightening would take haze, the brightest thing in view, for white.
+        # Brightening would take a veil, as the brightest thing in view, for white.
         pixels = raw.postprocess(
             user_wb=gains, use_auto_wb=gains is None, user_flip=0, no_auto_bright=True,
             gamma=(2.4, 12.92), output_bps=16,

@@ -109,19 +109,19 @@ def conv(inputs: int, outputs: int, kernel: int = 3, stride: int = 1) -> nn.Conv
 class Fixed(nn.Module):
     """A convolution that is in no weights file, and keeps float32 where others take 16 bits."""
 
-    def __init__(self, weight: Tensor, bias: Tensor, padding: int = 0) -> None:
+    def __init__(self, weight: Tensor, bias: Tensor, padding: int = 0, stride: int = 1) -> None:
         super().__init__()
         self.weight = nn.Buffer(weight.contiguous(), persistent=False)
         self.bias = nn.Buffer(bias, persistent=False)
-        self.padding = padding
+        self.padding, self.stride = padding, stride
 
     def forward(self, x: Tensor) -> Tensor:
         with without_autocast(x):
-            return F.conv2d(x, self.weight, self.bias, padding=self.padding)
+            return F.conv2d(x, self.weight, self.bias, self.stride, self.padding)
 
     def as_conv(self) -> nn.Conv2d:
         outputs, inputs, side, _ = self.weight.shape
-        layer = nn.Conv2d(inputs, outputs, side, padding=self.padding, device="meta")
+        layer = nn.Conv2d(inputs, outputs, side, self.stride, self.padding, device="meta")
         layer.weight, layer.bias = (
             nn.Parameter(x.clone(), False) for x in (self.weight, self.bias)
         )

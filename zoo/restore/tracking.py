@@ -162,5 +162,5 @@ class Tracker:
         calm = cv2.blur(cv2.erode(calm, np.ones((REACH, REACH), np.uint8)), (5, 5))
         cells = _cells(difference)
         # Where much of the scene moves, it is the camera that does, and its broad changes may lag.
-        broad = _spread(cells, calm + np.float32(max(1e-3, 0.7 - calm.mean())), CELLS // 4 | 1)
+        broad = _spread(cells, calm + np.float32(max(1e-3, 0.7 - calm.mean())), CELLS // 3 | 1)
         return _mixed(difference, broad, np.minimum(calm, trust))

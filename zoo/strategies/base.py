@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from ..runtimes import GraphInfo, Session
 
 SAMPLED_SIDE = 768  # a photo is sampled to this, and then averaged down to a guide
+GAIN_SCALE = 16  # lets a guide's gain share an 8-bit range with its change
 Inputs = tuple[np.ndarray, ...]
 
 

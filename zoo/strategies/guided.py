@@ -11,7 +11,7 @@ import numpy as np
 from ..media.pixels import peak, strips
 from ..overlap import in_parallel
 from . import tiles
-from .base import SAMPLED_SIDE, Contract, Inputs, Levels, Port
+from .base import GAIN_SCALE, SAMPLED_SIDE, Contract, Inputs, Levels, Port
 from .blended import Blended
 
 if TYPE_CHECKING:
@@ -19,7 +19,6 @@ if TYPE_CHECKING:
 
 _DEPTHS = {"uint8": cv2.CV_8U, "uint16": cv2.CV_16U, "float32": cv2.CV_32F}
 STRIP_PIXELS = 52_000  # also too few for OpenCV to start threads of its own
-GAIN_SCALE = 16  # lets the gain share an 8-bit range with the change
 
 
 class Guided(Blended):

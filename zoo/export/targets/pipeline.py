@@ -1,6 +1,7 @@
 """Export for an accelerator, have its vendor's tool place and run the file, and only then keep it."""
 
 import copy
+import json
 import math
 import zipfile
 from dataclasses import dataclass, replace
@@ -82,7 +83,10 @@ def export_for(
             with zipfile.ZipFile(final / path.name, "a") as archive:
                 archive.writestr(METADATA_KEY, info.to_json())
         elif target.is_compiled:
-            (final / record.name).write_text(info.to_json())
+            stated = json.loads(info.to_json()) | {
+                "output_layout": "NCHW"
+            }  # as Rockchip's runtime gives it
+            (final / record.name).write_text(json.dumps(stated))
         made = sorted(final.iterdir(), key=lambda file: file.name == path.name)
         total = sum(map(size_on_disk, made))
         files = [file.replace(path.with_name(file.name)) for file in made]

@@ -60,7 +60,7 @@ def _settle(frame: Frame, flags: dict[str, Any], trust: bool, pixels: int) -> Ca
             return Calibration(stated, warning=None if is_plain else f"warning: {error}")
         raise
     _check_linear(found, stated, known)
-    sensor, error_share = found.sensor, abs(found.ratio / stated.ratio - 1)
+    sensor, error_share = found.sensor, abs(found.ratio / stated.ratio - 1) - found.ratio_doubt
     if "ratio" in flags or ("ratio" in known and error_share <= AGREEMENT):
         sensor = replace(sensor, ratio=stated.ratio)
     if "long_white" in known and not found.is_clipped:

@@ -32,6 +32,7 @@ class Exposure:
     sensor: Sensor  # the given levels, as the pixels correct them
     black_error: float = 0.0  # how far black lies above the level given; it may be out of range
     is_clipped: bool = False  # the pixels show where white is
+    ratio_doubt: float = 0.0  # as a share of it
     roughness: float = 0.0  # the short rows' noise over the long rows'
 
     @property
@@ -117,10 +118,10 @@ def measure(mosaic: np.ndarray, stated: Sensor, pixels: int = SAMPLED_PIXELS) ->
         black=max(0, _rounded(stated.black + shift * span, span)),
     )
     # What black can't take, the offset does, so that the row sets still agree.
-    rest = stated.black + shift * span - sensor.black
+    rest = min(0, stated.black + shift * span)
     sensor = replace(sensor, offset=_rounded(offset * span - rest * (ratio - 1), span))
     sensor = _with_whites(sensor, short, long, colours, cycles[:, :2])
-    return Exposure(sensor, shift * span, any(long), line.roughness)
+    return Exposure(sensor, shift * span, any(long), line.ratio_doubt, line.roughness)
 
 
 def _rounded(level: float, span: float) -> float:

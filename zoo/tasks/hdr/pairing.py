@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 RUN = 4  # same-colour pixels averaged along a row
-MIN_SAMPLES = 8
+MIN_SAMPLES, GAP_SAMPLES = 8, 300
 CLIPPED = 0.94  # of the way from black to where the long rows clip
 DARKEST = 0.002
 ROUNDS = 6
@@ -20,6 +20,7 @@ class Line:
     gap: float
     doubt: float  # a smaller gap may be the scene's own
     plain_ratio: float  # the best with no gap
+    ratio_doubt: float  # as a share of it
     floor: float  # the darkest that the long rows read
     roughness: float  # of the short rows over that of the long ones
 
@@ -84,8 +85,11 @@ def fit_line(bands: np.ndarray, limit: float) -> Line | None:
     return Line(
         ratio=float(1 / slope),
         gap=float(-start / slope),
-        doubt=float(4 * start_error / slope + TEXTURE * abs(np.quantile(long[uncut], 0.05))),
+        doubt=float(4 * start_error / slope + TEXTURE * abs(np.quantile(long[uncut], 0.05)))
+        if uncut.sum() >= GAP_SAMPLES
+        else np.inf,
         plain_ratio=float(1 / plain) if plain > 0 else float(1 / slope),
+        ratio_doubt=float(4 * np.sqrt(np.square(weight * (short - plain * long)).sum()) / abs(y)),
         floor=float(np.quantile(long, 0.002)),
         roughness=float(np.median(short_bends[smooth] / long_bends[smooth])) ** 0.5
         if smooth.any()

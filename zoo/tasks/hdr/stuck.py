@@ -10,6 +10,7 @@ _BESIDE = np.array([[1, 1, 0, 1, 1]], np.uint8)
 HOT, DEAD = 0.9, 0.001  # as shares of the range
 # A lens spreads any real point over its neighbours, so that they read more than this, or less.
 DIM, LIT = 0.5, 0.004
+CALM = 0.2  # how much the pixels around may differ, as a share of their level
 
 
 def mended(mosaic: np.ndarray, sensor: Sensor) -> np.ndarray:
@@ -37,8 +38,12 @@ def mended(mosaic: np.ndarray, sensor: Sensor) -> np.ndarray:
     # A thin upright line goes on in the other row of the pair, and in the next pairs.
     column = np.stack([at(1 - 2 * ((row + sensor.phase) % 2), 0), at(-4, 0), at(4, 0)])
     is_stuck = np.where(mosaic[row, col] >= hot, column.max(0) < dim, column.min(0) > lit)
+    # In a busy area it may be a glint, and is the network's to judge.
+    alike = np.stack([at(0, -2), at(0, 2), at(-4, 0), at(4, 0)]).astype(np.float32)
+    usual = np.median(alike, axis=0)
+    is_stuck &= np.ptp(alike, axis=0) < CALM * (usual - sensor.black) + LIT * span
     if not is_stuck.any():
         return mosaic
-    result, alike = mosaic.copy(), np.stack([at(0, -2), at(0, 2), at(-4, 0), at(4, 0)])
-    result[row[is_stuck], col[is_stuck]] = np.median(alike[:, is_stuck], axis=0)
+    result = mosaic.copy()
+    result[row[is_stuck], col[is_stuck]] = usual[is_stuck]
     return result

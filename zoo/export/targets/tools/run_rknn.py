@@ -10,11 +10,27 @@ import sys
 from pathlib import Path
 
 import numpy as np
+import onnx
 from rknn.api import RKNN
 
 # A row of the layer table: its number, operator, type and place.
 _ROW = re.compile(r"\] \d+\s+(\w+)\s+(?:U?INT\d+|FLOAT\d*)\s+(NPU|CPU|GPU)\b")
 _ENDS = ("InputOperator", "OutputOperator")  # the host's buffers
+
+
+def channels_first(graph: str) -> str:
+    """Without the core's transposes, which overflow the NPU's registers at 1080p. Its runtime transposes instead."""
+    model = onnx.load(graph)
+    first, *_, last = (node for node in model.graph.node if node.op_type == "Transpose")
+    for node, end in ((first, model.graph.input[0]), (last, model.graph.output[0])):
+        node.op_type = "Identity"
+        node.ClearField("attribute")
+        shape = end.type.tensor_type.shape.dim
+        batch, height, width, channels = (side.dim_value for side in shape)
+        for side, length in zip(shape, (batch, channels, height, width), strict=True):
+            side.dim_value = length
+    onnx.save(model, "planar.onnx")
+    return "planar.onnx"
 
 
 def main(graph: str, compiled: str) -> None:
@@ -26,7 +42,7 @@ def main(graph: str, compiled: str) -> None:
             tool = RKNN(verbose=True)
             tool.config(target_platform="rk3588")
             failed = (
-                tool.load_onnx(graph)
+                tool.load_onnx(channels_first(graph))
                 or tool.build(do_quantization=False)
                 or tool.export_rknn(compiled)
             )
@@ -44,8 +60,8 @@ def main(graph: str, compiled: str) -> None:
     cases = list(zip(*np.load("cases.npz").values(), strict=True))
     if cases:
         tool.init_runtime()
-    # Its names for layouts assume a graph with channels first; this one passes the array as it is.
-    np.savez("outputs.npz", *(tool.inference(list(case), data_format="nchw")[0] for case in cases))
+    results = (tool.inference(list(case), data_format="nhwc")[0] for case in cases)
+    np.savez("outputs.npz", *(result.transpose(0, 2, 3, 1) for result in results))
 
 
 if __name__ == "__main__":

@@ -12,7 +12,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from ....nets.base import Fixed, relu6, rescale, within
-from ....strategies.guided import GAIN_SCALE
+from ....strategies.base import GAIN_SCALE
 from .lite import WHITE, DehazeLite, filled_cells, halved, mix, share_for
 
 USUAL = 2.0  # the most exposure that a scene by day gets; what dim ones need more has coarser steps

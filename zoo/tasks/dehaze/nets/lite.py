@@ -10,7 +10,7 @@ from torch.nn import functional as F
 
 from ....nets.base import Fixed, conv, relu6, rescale, zeroed
 from ....registry.options import DehazeLiteOptions
-from ....strategies.guided import GAIN_SCALE
+from ....strategies.base import GAIN_SCALE
 from .guided import DECODER_WIDTHS, GuidedNet
 from .mobilenet import MobileNet
 

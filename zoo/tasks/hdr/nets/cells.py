@@ -49,6 +49,12 @@ def bilinear_demosaic(kind: type[Filter]) -> Filter:
     return svc
 
 
+def packing(channels: int) -> Fixed:
+    """A pixel unshuffle, which as such would export with tensors of rank 6."""
+    same = torch.eye(channels * PIXELS)
+    return Fixed(same.view(-1, channels, CELL, CELL), torch.zeros(len(same)), stride=CELL)
+
+
 def cues() -> Fixed:
     """Cells of log values and of flags → shifted cells of what, after a ReLU, the network reads.
 

@@ -75,7 +75,7 @@ class SvcLite(Network):
     def __init__(self, options: SvcLiteOptions) -> None:
         super().__init__()
         self.rows = Phase(4, axis=2)
-        self.body = Body(options)
+        self.pack, self.body = cells.packing(2), Body(options)
 
     def core(self) -> nn.Module:
         return Core(self.body)
@@ -84,6 +84,6 @@ class SvcLite(Network):
         frame = cells.complete_cells(mosaic)
         long = exposure.long_rows(self.rows(frame))
         values = exposure.compress(frame / exposure.row_exposure(long, ratio))
-        planes = F.pixel_unshuffle(torch.cat([values, exposure.fullness(frame)], dim=1), CELL)
+        planes = self.pack(torch.cat([values, exposure.fullness(frame)], dim=1))
         radiance = exposure.expand(self.body(planes), self.training)
         return crop_like(F.pixel_shuffle(radiance, CELL), mosaic)
