@@ -31,9 +31,9 @@ class Cells(nn.Module):
     def __init__(self, *tops: float) -> None:
         super().__init__()
         self.tops = tops
-        self.halve = nn.Conv2d(3, 3, 2, 2, groups=3, device="meta")
-        self.halve.weight = nn.Parameter(torch.full((3, 1, 2, 2), 0.25), False)
-        self.halve.bias = nn.Parameter(torch.zeros(3), False)
+        # Dense, since Hexagon gets the depthwise form wrong.
+        kernel = torch.eye(3)[..., None, None].repeat(1, 1, 2, 2) / 4
+        self.halve = Fixed(kernel, torch.zeros(3), stride=2).as_conv()
 
     def forward(self, x: Tensor) -> Tensor:
         for top in self.tops:
