@@ -1,8 +1,9 @@
-"""Export each edge model for each accelerator, and fill `targets.json`: python export/targets.py [MODEL ...]."""
+"""Export each edge model for each accelerator, and fill `targets.json`: python export/targets.py [MODEL[:TARGET] ...]."""
 
 import json
 import sys
 import tempfile
+from itertools import product
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
@@ -16,10 +17,10 @@ SIZES = dict.fromkeys(("dehaze_lite", "svc_lite", "svc_nano")) | dict.fromkeys(
 )
 RESULTS = Path(__file__).with_suffix(".json")
 
-for model in sys.argv[1:] or SIZES:
+for model, _, only in (word.partition(":") for word in sys.argv[1:] or SIZES):
     net, rows = zoo.create(model), []
     for name, target in TARGETS.items():
-        if net.identity.options.has_edge_core or target.other_precision:
+        if only in ("", name) and (net.identity.options.has_edge_core or target.other_precision):
             with tempfile.TemporaryDirectory() as folder:
                 report = export_for(net, name, Path(folder, "model"), size=SIZES[model])
             is_half = report.info.precision != "int8"
@@ -30,6 +31,6 @@ for model in sys.argv[1:] or SIZES:
             })  # fmt: skip
             print(rows[-1], flush=True)
     known = json.loads(RESULTS.read_text())["rows"] if RESULTS.exists() else []
-    rows += [row for row in known if row["model"].partition(".")[0] != model]
-    rows.sort(key=lambda row: list(SIZES).index(row["model"].partition(".")[0]))
+    latest = {(row["model"].partition(".")[0], row["target"]): row for row in known + rows}
+    rows = [latest[pair] for pair in product(SIZES, TARGETS) if pair in latest]
     RESULTS.write_text(json.dumps({"format": 1, "rows": rows}, indent=1) + "\n")

@@ -10,6 +10,7 @@ import numpy as np
 
 from ..errors import InputError, require
 from ..files import atomic, write_bytes
+from ..overlap import in_parallel, usable_cores
 from .colour import REC_709, to_rec709, to_xyz
 from .exr_tags import attributes
 from .linear_tiff import write_tiff
@@ -103,11 +104,15 @@ def write_radiance(
 
 
 def as_half(radiance: np.ndarray) -> np.ndarray:
-    return np.ascontiguousarray(radiance, np.float16)
+    half = np.empty(radiance.shape, np.float16)
+    in_parallel(lambda rows: np.copyto(half[rows], radiance[rows]), strips(*radiance.shape[:2]))
+    return half
 
 
 def _write_exr(path: Path, pixels: np.ndarray, exif: bytes) -> None:
     exr = require("OpenEXR")
+    if not exr.global_thread_count():  # by itself it compresses on one core
+        exr.set_global_thread_count(usable_cores())
     header = {"compression": exr.PIZ_COMPRESSION, "type": exr.scanlineimage}
     header |= {"chromaticities": REC_709, **attributes(exif)}
     stream = io.BytesIO()  # Python then reports a full disk, and takes any file name

@@ -107,7 +107,7 @@ _ROWS = (
         parameters=396_512,
         default_tag="v2",
         multiple=4,
-        pixel_limits=(2_100_000, 350_000),
+        pixel_limits=(2_100_000, 1_600_000),
         stands_in_for="svc_egb",
     ),
     Architecture(
@@ -120,7 +120,7 @@ _ROWS = (
         options=SvcLiteOptions(width=32, blocks=2),
         parameters=51_904,
         multiple=4,
-        pixel_limits=(2_100_000, 350_000),
+        pixel_limits=(2_100_000, 1_600_000),
         stands_in_for="svc_egb",
     ),
     _paper_hdr(

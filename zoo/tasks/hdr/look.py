@@ -10,6 +10,7 @@ from ...errors import InputError
 from ...media.pixels import strips
 from ...media.raw import Camera
 from ...media.tonemap import MAX_GAIN, MIDDLE_GREY, log_average
+from ...overlap import in_parallel
 from .frames import Frame
 from .sensor import Layout, Sensor
 
@@ -92,13 +93,15 @@ class Look:
 
 
 def _developed(radiance: np.ndarray, camera: Camera) -> np.ndarray:
-    for rows in strips(len(radiance), radiance.shape[1], 30_000):
+    def develop(rows: slice) -> None:
         strip = radiance[rows]
         if camera.balance is not None:
             # Past the first channel to clip the colour is unknown; left alone, it turns pink.
             np.minimum(cv2.transform(strip, np.diag(camera.balance)), 1, out=strip)
         if camera.matrix is not None:
             np.maximum(cv2.transform(strip, camera.matrix), 0, out=strip)
+
+    in_parallel(develop, strips(len(radiance), radiance.shape[1], 30_000))
     return radiance
 
 

@@ -18,6 +18,23 @@ _ROW = re.compile(r"\] \d+\s+(\w+)\s+(?:U?INT\d+|FLOAT\d*)\s+(NPU|CPU|GPU)\b")
 _ENDS = ("InputOperator", "OutputOperator")  # the host's buffers
 
 
+def state_clamps(graph: onnx.GraphProto) -> None:
+    """The core leaves them to the rounding, but this compiler merges convolutions across a rounding."""
+    nodes, convolved = [], {node.output[0] for node in graph.node if node.op_type == "Conv"}
+    for node in graph.node:
+        name = node.output[0]
+        if (
+            name.startswith(("relu", "hardtanh"))
+            and node.op_type == "QuantizeLinear"
+            and node.input[0] in convolved
+        ):
+            nodes.append(onnx.helper.make_node("Relu", [node.input[0]], [f"{name}.clamped"]))
+            node.input[0] = f"{name}.clamped"
+        nodes.append(node)
+    graph.ClearField("node")
+    graph.node.extend(nodes)
+
+
 def channels_first(graph: str) -> str:
     """Without the core's transposes, which overflow the NPU's registers at 1080p. Its runtime transposes instead."""
     model = onnx.load(graph)
@@ -29,6 +46,7 @@ def channels_first(graph: str) -> str:
         batch, height, width, channels = (side.dim_value for side in shape)
         for side, length in zip(shape, (batch, channels, height, width), strict=True):
             side.dim_value = length
+    state_clamps(model.graph)
     onnx.save(model, "planar.onnx")
     return "planar.onnx"
 
