@@ -41,7 +41,7 @@ def shell(command):
 
 def measure(clip, scene, height, width, folder):
     """Yields what was timed, what it is held against, and both times."""
-    video, length = folder / "in.mp4", 300 * 1080 // height
+    video, length = folder / "in.mp4", 240 * 1080 // height
     source = f"-stream_loop -1 -i {shlex.quote(clip)} -vf scale={width}:{height} -an"
     shell(f"{FFMPEG} {source} -frames:v {length} {X264} {video}")()
     raw = shell(f"{FFMPEG} -i {video} -frames:v {FRAMES} -pix_fmt nv12 -f rawvideo -")().stdout
@@ -79,7 +79,7 @@ def measure(clip, scene, height, width, folder):
 
     def hdr(*model, **settings):
         restore = zoo.load(*model, **settings)
-        return timed(lambda: restore(mosaic, white=4095), rounds=5)
+        return timed(lambda: restore(mosaic, white=4095), rounds=3)
 
     before, against = hdr("svc_lite.v1", "onnx"), "`svc_lite.v1` in ONNX Runtime"
     for model in ("svc_lite", "svc_nano"):

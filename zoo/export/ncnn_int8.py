@@ -9,6 +9,7 @@ import numpy as np
 from .int8 import Plan
 
 LEVELS = 127
+FEW_WEIGHTS = 200  # a core's smallest layers carry the picture, which 127 levels would band
 _INT8_TAG = struct.pack("<I", 0x000D4B38)
 
 
@@ -25,7 +26,8 @@ def to_int8(param: str, weights: bytes, plan: Plan) -> tuple[str, bytes]:
             tag, kernel = source.read(4), source.read(4 * int(keys["6"]))
             bias = source.read(4 * int(keys["0"]) * int(keys["5"]))
             kernels.append(kernel)
-            if layer := plan.layers.get(kernel):
+            layer = plan.layers.get(kernel)
+            if layer and not (plan.ranges and layer.weights.size < FEW_WEIGHTS):
                 lines[number] += " 8=1"
                 tag, kernel = _INT8_TAG, layer.weights.tobytes() + bytes(-layer.weights.size % 4)
                 # It has no zero points, and stores the reciprocals of the scales.

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from .photos import PhotoRestorer
 
 _DEPTHS = {"uint8": cv2.CV_8U, "uint16": cv2.CV_16U, "float32": cv2.CV_32F}
-STRIP_VALUES = 250_000
+STRIP_VALUES = 110_000
 HAZE_SIDE = 48
 
 
@@ -120,14 +120,11 @@ class Stream:
     def _enlarge(self, maps: np.ndarray, planes: Planes, coding: Coding) -> None:
         """A gain on all three colours is the same gain on any coding of them, so only the offset changes."""
         mix = np.column_stack([-coding.zero, coding.matrix]) * self.strength
-        offsets = parted(cv2.transform(maps, mix), planes)
-        gain = maps[..., 0] * np.float32(self.strength) + 1
-        for plane, offset, (gains_out, offsets_out) in zip(
-            planes, offsets, self.enlarged, strict=True
-        ):
-            size = plane.shape[1::-1]
-            cv2.resize(cv2.merge([gain] * plane[0, 0].size), size, gains_out)
-            cv2.resize(offset, size, offsets_out)
+        gain, first = maps[..., 0] * np.float32(self.strength) + 1, 0
+        for plane, (gains, offsets) in zip(planes, self.enlarged, strict=True):
+            rows = mix[first : (first := first + plane[0, 0].size)]
+            _enlarged(cv2.merge([gain] * len(rows)), gains)
+            _enlarged(cv2.transform(maps, rows), offsets)
 
     def _through_rgb(self, planes: Planes, results: Planes, coding: Coding, turns: int) -> None:
         """For a network that gives pixels. Only its change is converted back."""
@@ -141,6 +138,14 @@ class Stream:
         for plane, part, result in zip(planes, changes, results, strict=True):
             part = cv2.resize(part, plane.shape[1::-1], interpolation=cv2.INTER_AREA)
             _apply(plane, np.ones_like(part), part, result, None, coding.peak, slice(None))
+
+
+def _enlarged(small: np.ndarray, result: np.ndarray) -> None:
+    """Across, and then down as one channel, which OpenCV does much faster than two."""
+    wide = cv2.resize(small, (result.shape[1], len(small))) if small.ndim == 3 else small
+    cv2.resize(
+        wide.reshape(len(small), -1), (result[0].size, len(result)), result.reshape(len(result), -1)
+    )
 
 
 def _apply(

@@ -14,7 +14,7 @@ SAME, OTHER = (
 )  # a cell is trusted below the first, and not at all above the second
 UNEXPLAINED = 14 * LEVEL  # in any cell, this calls for the network
 CUT_SHARE = 0.3  # of untrusted cells
-OLDEST = 8  # frames between the network's runs, in a moving scene
+OLDEST = 12  # frames between the network's runs, in a moving scene
 INERTIA = 0.94  # of the difference from the network's latest maps, that a frame keeps
 REACH = 13  # cells across which a thing changes the maps around it
 SETTLED = 0.1 * LEVEL
@@ -155,7 +155,11 @@ class Tracker:
         """Near what moves against its background, only the scene's overall change may lag, or a halo would trail."""
         assert self.key is not None
         pan = np.median(flow[::8, ::8].reshape(-1, 2), axis=0)
-        calm = _trust(_change(guide, self._moved(self.key, np.resize(pan, flow.shape))))
+        calm = _trust(
+            _change(
+                guide, self._moved(self.key, cv2.merge([np.full(flow.shape[:2], x) for x in pan]))
+            )
+        )
         # What comes in at the edges is new, but moves with the rest.
         rows, cols = self._edges(flow)
         calm[:rows] = calm[-rows:] = calm[:, :cols] = calm[:, -cols:] = 1

@@ -99,6 +99,8 @@ def averaged(plane: np.ndarray, side: int, largest: np.ndarray) -> np.ndarray:
     """One of a frame's planes → `side×side` floats on its own scale, as `guide` but sooner."""
     # Smaller planes have fewer pixels to average.
     sampled = SAMPLED_SIDE // (2 if len(plane) < len(largest) and 2 * side < SAMPLED_SIDE else 1)
+    if plane.shape[2:] == (2,):  # OpenCV is slow on two channels
+        return cv2.merge([averaged(part, side, largest) for part in cv2.split(plane)])
     small, scale = cv2.resize(plane, (sampled, sampled)), 1.0
     if small.dtype == np.uint8:
         small, scale = np.left_shift(small, 4, dtype=np.uint16), 1 / 16
