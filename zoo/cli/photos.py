@@ -61,7 +61,11 @@ def photo_command(task: "Task") -> Callable[..., None]:
             ),
         ] = None,
         codec: Annotated[
-            Codec | None, Option(case_sensitive=False, help="For video. By default its own.")
+            Codec | None,
+            Option(
+                case_sensitive=False,
+                help="For video: h264, hevc, vp9, prores or ffv1. By default its own.",
+            ),
         ] = None,
         quality: Annotated[
             int | None,

@@ -17,10 +17,7 @@ def _option(parameter: Any) -> list[str]:
     is_option = parameter.param_type_name == "option"
     names = (*parameter.opts, *parameter.secondary_opts) if is_option else [parameter.name.upper()]
     default = "" if parameter.default in (None, False) else f"`{parameter.default}`"
-    choices = ", ".join(map(str, getattr(parameter.type, "choices", ())))
-    meaning = " ".join(
-        filter(None, [getattr(parameter, "help", ""), choices and f"One of {choices}."])
-    )
+    meaning = getattr(parameter, "help", "") or ""
     return [
         ", ".join(f"`{name}`" for name in names),
         "required" if parameter.required else default,
