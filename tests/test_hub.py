@@ -39,6 +39,8 @@ def test_one_private_tagged_commit(published):
     assert sorted(hub.commits[commit]) == [
         "README.md",
         "config.json",
+        "core.int8.onnx",
+        "core.onnx",
         "model.onnx",
         "model.safetensors",
     ]
@@ -110,9 +112,7 @@ def test_missing_things(address, message, client):
     "damage", [lambda content: content[::-1], lambda content: content[:999]], ids=["wrong", "cut"]
 )
 def test_bad_bytes_do_not_stay_in_the_cache(damage, client, published):
-    published.hub.tamper = lambda name, content: (
-        damage(content) if name == "model.onnx" else content
-    )
+    published.hub.tamper = lambda name, content: damage(content) if name == "core.onnx" else content
     no_waiting = "import time; time.sleep = lambda seconds: None\n"
     assert "WeightsError" in client("-c", no_waiting + LOAD, check=False).stderr
     published.hub.tamper = lambda name, content: content

@@ -13,7 +13,7 @@ def test_generated_parts_are_current():
 
 def test_links_lead_somewhere():
     for page, text in pages().items():
-        for target in re.findall(r"\]\(([^)#]+)", text):
+        for target in re.findall(r"\]\((?!https://)([^)#]+)", text):
             assert (page.parent / target).exists(), (page, target)
 
 
@@ -22,6 +22,8 @@ def test_links_lead_somewhere():
     ("page", "heading", "result"),
     [
         ("README.md", "torch.hub", "clear"),
+        ("README.md", "In Python", "stream"),
+        ("docs/using.md", "Streams", "level"),
         ("docs/using.md", "Arrays", "radiance"),
         ("docs/using.md", "PyTorch modules", "radiance"),
         ("docs/models.md", "SVC in your own network", "lowered"),

@@ -9,7 +9,6 @@ import typer
 
 from ..cli import make_app
 from ..registry import all_tasks
-from ..restore.stream import Stream
 from ..tables import table
 
 
@@ -63,8 +62,10 @@ def library() -> str:
             entries.append(_entry(name, kind.__call__))
             if hasattr(kind, "stream"):
                 entries.append(_entry(f"{name}.stream", kind.stream))
-    entries.append(_entry("stream", Stream.__call__))
-    public = [name for name in vars(Stream) if not name.startswith("_") and name != "restore"]
-    return "\n\n".join(
-        [*entries, *(_entry(f"stream.{name}", getattr(Stream, name)) for name in public)]
-    )
+                entries.append(_entry("stream", kind.stream_kind.__call__))
+                entries += [
+                    _entry(f"stream.{part}", getattr(kind.stream_kind, part))
+                    for part in dir(kind.stream_kind)
+                    if not part.startswith("_") and part != "restore"
+                ]
+    return "\n\n".join(entries)

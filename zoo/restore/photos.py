@@ -39,6 +39,8 @@ class _FullRange:
 
 
 class PhotoRestorer(Restorer):
+    stream_kind: type[Stream] = Stream
+
     def example(self, picture: np.ndarray, *others: float) -> np.ndarray:
         return self(picture)
 
@@ -61,7 +63,7 @@ class PhotoRestorer(Restorer):
             matrix: for YUV, bt601, bt709 or bt2020. The defaults are those of OpenCV's `cvtColor`.
             strength: from 0 to 2.
         """
-        return Stream(self, layout, range, matrix, strength)
+        return self.stream_kind(self, layout, range, matrix, strength)
 
     def __call__(self, photo: np.ndarray, strength: float = 1.0) -> np.ndarray:
         """`H×W×3` RGB as uint8, uint16 or float in 0–1 → the same. `strength` 0 gives the input, and 2 twice the change."""

@@ -20,7 +20,6 @@ if TYPE_CHECKING:
 
 _DEPTHS = {"uint8": cv2.CV_8U, "uint16": cv2.CV_16U, "float32": cv2.CV_32F}
 STRIP_VALUES = 110_000
-HAZE_SIDE = 48
 
 
 class Stream:
@@ -62,22 +61,12 @@ class Stream:
         self.maps: np.ndarray | None = None
         self.seen: tuple[np.ndarray, np.ndarray] | None = None
 
-    @property
-    def haze(self) -> float:
-        """The share of the last frame's light that the model took for haze: 0 for a clear scene, toward 1 for thick haze."""
-        if self.seen is None:
-            return 0.0
-        picture, result = self.seen
-        if self.has_maps:
-            result = picture * (1 + result[..., :1]) + result[..., 1:]
-        size, patch = (HAZE_SIDE, HAZE_SIDE), np.ones((5, 5), np.uint8)
-        before, after = (
-            cv2.resize(x, size, interpolation=cv2.INTER_AREA).clip(0, 1) for x in (picture, result)
-        )
-        # Haze lifts the darkest values toward the light's (He, Sun and Tang 2009).
-        light = before.max() + 1e-3
-        hazy, clear = (light - cv2.erode(x.min(axis=2), patch).mean() for x in (before, after))
-        return float(np.clip(1 - hazy / max(clear, hazy), 0, 1))
+    def _last(self) -> tuple[np.ndarray, np.ndarray] | None:
+        """The last frame and its result, small and as RGB floats."""
+        if self.seen is None or not self.has_maps:
+            return self.seen
+        guide, maps = self.seen
+        return guide, guide * (1 + maps[..., :1]) + maps[..., 1:]
 
     def __call__(self, frame: np.ndarray) -> np.ndarray:
         """RGB and BGR are `H×W×3`, in a photo's types. NV12 and I420 are `(3H/2)×W` uint8."""

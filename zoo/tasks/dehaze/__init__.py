@@ -11,7 +11,9 @@ from ..base import Task
 if TYPE_CHECKING:
     from torch import Tensor
 
+    from ...runtimes import Session
     from .examples import HazeExamples
+    from .restorer import Dehazer
     from .scoring import HazeScoring
     from .training import HazeTraining
 
@@ -34,6 +36,11 @@ class Dehaze(Task):
         from . import haze
 
         return haze.apply(truth, haze.even_haze(truth))
+
+    def restorer(self, session: "Session") -> "Dehazer":
+        from .restorer import Dehazer
+
+        return Dehazer(session)
 
     @cached_property
     def examples(self) -> "HazeExamples":
