@@ -14,8 +14,6 @@ from itertools import product
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from ..errors import ZooError, require
 from ..files import size_on_disk
 from ..overlap import usable_cores
@@ -23,7 +21,7 @@ from ..registry import ARCHITECTURES, Identity, resolve
 from ..registry.own import is_code
 from ..restore import check_task
 from ..restore.cache import bundled_graph
-from ..restore.fastest import cpu_name, versions
+from ..restore.fastest import cpu_features, cpu_name, versions
 from ..restore.sessions import RUNTIMES, choose, graph_for
 from ..runtimes import GraphInfo, format_of, try_graph
 from .counts import counts
@@ -56,11 +54,11 @@ class Settings:
 
 
 def hardware(device: str) -> dict[str, Any]:
-    has = np._core._multiarray_umath.__cpu_features__  # type: ignore[attr-defined]
+    has = cpu_features()
     telling = ("AVX2", "AVX512F", "AVX512VNNI", "AVX512BF16", "ASIMDHP", "ASIMDDP")
     return {
         "cpu": cpu_name(),
-        "instructions": ", ".join(filter(has.get, telling)),
+        "instructions": ", ".join(name for name in telling if name in has),
         "cores": usable_cores(),
         "gpu": None if device == "cpu" else require("torch").cuda.get_device_name(device),
         "versions": versions(),

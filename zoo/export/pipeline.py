@@ -149,10 +149,12 @@ def guard_export(entry: Format, path: Path) -> None:
 
 
 def _has_record(files: list[Path]) -> bool:
-    if files[-1].suffix != ".json":
-        return is_ours(files[0])
+    return is_record(files[-1]) if files[-1].suffix == ".json" else is_ours(files[0])
+
+
+def is_record(path: Path) -> bool:
     try:
-        GraphInfo.from_json(files[-1].read_bytes())
+        GraphInfo.from_json(path.read_bytes())
     except (ValueError, LookupError, TypeError):
         return False
     return True

@@ -36,6 +36,11 @@ def cpu_name() -> str:
     return found[1] if found else platform.processor()
 
 
+def cpu_features() -> list[str]:
+    features = np._core._multiarray_umath.__cpu_features__  # type: ignore[attr-defined]
+    return sorted(name for name, has in features.items() if has)
+
+
 def versions() -> dict[str, str]:
     found = {}
     for name in ("torch", "onnxruntime", "openvino", "ncnn"):
@@ -77,8 +82,7 @@ def fastest(
     if len(choices) < 2:
         return choices[0] if choices else None
     # Cloud machines share a name and a home folder, but not their instructions.
-    features = sorted(k for k, has in np._core._multiarray_umath.__cpu_features__.items() if has)  # type: ignore[attr-defined]
-    machine = cpu_name(), features, usable_cores(), versions()
+    machine = cpu_name(), cpu_features(), usable_cores(), versions()
     facts = machine, source.digest, source.identity.as_dict(), EXPORTER_VERSION, choices
     path = cache_dir() / "fastest" / f"{hashlib.sha256(repr(facts).encode()).hexdigest()[:20]}.json"
     with suppress(OSError, ValueError, LookupError, TypeError):

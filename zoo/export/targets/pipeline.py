@@ -14,9 +14,9 @@ from ...files import StrPath, guard, size_on_disk, staging, sweep, writing
 from ...nets import Network, as_network
 from ...nets.interfaces import with_interface
 from ...registry.identity import METADATA_KEY
-from ...runtimes import FORMATS, GraphInfo
+from ...runtimes import FORMATS
 from .. import parity
-from ..pipeline import Report, export, guard_export
+from ..pipeline import Report, export, guard_export, is_record
 from .table import TARGETS, Target
 from .vendor import Outcome, python_for, run_tool
 
@@ -52,7 +52,7 @@ def export_for(
     python, record = python_for(target), path.with_name(f"{path.name}.json")
     if not overwrite and target.suffix == entry.suffix:
         guard_export(entry, path)
-    elif not overwrite and not (path.exists() and record.exists() and _is_record(record)):
+    elif not overwrite and not (path.exists() and record.exists() and is_record(record)):
         guard([path, record], overwrite)
 
     def convert(file: Path, size: tuple[int, int] | None) -> Report:
@@ -93,13 +93,6 @@ def export_for(
     return TargetReport(
         files[::-1], info, total, distance, target, outcome.operators, emulated, outcome.remark
     )
-
-
-def _is_record(path: Path) -> bool:
-    try:
-        return bool(GraphInfo.from_json(path.read_bytes()))
-    except (ValueError, LookupError, TypeError):
-        return False
 
 
 def _checked_path(target: Target, path: Path) -> Path:
